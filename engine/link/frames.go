@@ -1,0 +1,166 @@
+package link
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+)
+
+const (
+	// MaxFrame is the most that one frame may hold, before or after compression.
+	MaxFrame = 256 << 10
+
+	headerSize    = 4
+	compressedBit = 1 << 31
+
+	heartbeatEvery = 500 * time.Millisecond
+	// QUIC answers only a packet of some size with a reset, and a reset is how a
+	// restarted peer is noticed at once. So a heartbeat is many empty frames.
+	heartbeatSize = 16 * headerSize
+
+	smallestCompressed = 1 << 10
+	// After a frame that does not shrink, this many are not tried.
+	incompressiblePause = 15
+)
+
+// Frames is a byte stream over a network connection. It compresses what
+// shrinks, shows the peer that this side lives, and fails when the peer has
+// been silent for too long. One goroutine may read while another writes.
+type Frames struct {
+	conn    net.Conn
+	silence time.Duration
+
+	in               *bufio.Reader
+	unread           []byte
+	packed, unpacked []byte
+
+	writing   sync.Mutex
+	out       []byte
+	untried   int
+	heartbeat *time.Timer
+}
+
+// NewFrames wraps conn. A read fails once nothing has arrived for silence.
+func NewFrames(conn net.Conn, silence time.Duration) *Frames {
+	f := &Frames{conn: conn, silence: silence}
+	f.in = bufio.NewReader(impatientReader{f})
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	f.heartbeat = time.AfterFunc(heartbeatEvery, f.beat)
+	return f
+}
+
+func (f *Frames) beat() {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	if _, err := f.conn.Write(make([]byte, heartbeatSize)); err == nil {
+		f.heartbeat.Reset(heartbeatEvery)
+	}
+}
+
+type impatientReader struct{ *Frames }
+
+func (r impatientReader) Read(p []byte) (int, error) {
+	if err := r.conn.SetReadDeadline(time.Now().Add(r.silence)); err != nil {
+		return 0, err
+	}
+	n, err := r.conn.Read(p)
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		err = fmt.Errorf("silent for %v", r.silence)
+	}
+	return n, err
+}
+
+func (f *Frames) Write(p []byte) (int, error) {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	for sent := 0; sent < len(p); sent += MaxFrame {
+		if _, err := f.conn.Write(f.pack(p[sent:min(sent+MaxFrame, len(p))])); err != nil {
+			return sent, err
+		}
+	}
+	return len(p), nil
+}
+
+func (f *Frames) pack(payload []byte) []byte {
+	f.out = resized(f.out, headerSize+s2.MaxEncodedLen(len(payload)))
+	if f.untried > 0 {
+		f.untried--
+	} else if len(payload) >= smallestCompressed {
+		if size := len(s2.Encode(f.out[headerSize:], payload)); size < len(payload)*3/4 {
+			binary.BigEndian.PutUint32(f.out, uint32(size)|compressedBit)
+			return f.out[:headerSize+size]
+		}
+		f.untried = incompressiblePause
+	}
+	binary.BigEndian.PutUint32(f.out, uint32(len(payload)))
+	return append(f.out[:headerSize], payload...)
+}
+
+func resized(buffer []byte, size int) []byte {
+	if cap(buffer) < size {
+		return make([]byte, size)
+	}
+	return buffer[:size]
+}
+
+var errOversized = errors.New("the peer sent an oversized frame")
+
+func (f *Frames) fill() error {
+	for len(f.unread) == 0 {
+		var header [headerSize]byte
+		if _, err := io.ReadFull(f.in, header[:]); err != nil {
+			return err
+		}
+		word := binary.BigEndian.Uint32(header[:])
+		if word&^compressedBit > MaxFrame {
+			return errOversized
+		}
+		f.packed = resized(f.packed, int(word&^compressedBit))
+		if _, err := io.ReadFull(f.in, f.packed); err != nil {
+			return err
+		}
+		if word&compressedBit == 0 {
+			f.unread = f.packed
+			continue
+		}
+		size, err := s2.DecodedLen(f.packed)
+		if err != nil || size > MaxFrame {
+			return errOversized
+		}
+		f.unpacked = resized(f.unpacked, size)
+		if f.unread, err = s2.Decode(f.unpacked, f.packed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Frames) Read(p []byte) (int, error) {
+	if err := f.fill(); err != nil {
+		return 0, err
+	}
+	n := copy(p, f.unread)
+	f.unread = f.unread[n:]
+	return n, nil
+}
+
+// ReadByte keeps decoders from adding a buffer that would read past their message.
+func (f *Frames) ReadByte() (byte, error) {
+	var b [1]byte
+	_, err := f.Read(b[:])
+	return b[0], err
+}
+
+// Close ends both directions.
+func (f *Frames) Close() error {
+	f.heartbeat.Stop()
+	return f.conn.Close()
+}

@@ -1,0 +1,126 @@
+// Package blob keeps immutable files in a directory, each named by its ID,
+// which holds the hash of its content. Several processes may add to one directory. A blob is checked
+// against its name when it is first used and whenever its size or time has
+// changed, so blobs need no fsync: a damaged one reads as missing.
+package blob
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/tfengine/tfengine/store/files"
+)
+
+// ErrMissing says that a store has no sound copy of a blob.
+var ErrMissing = errors.New("missing or damaged")
+
+// Store is one directory of blobs. It is safe for concurrent use.
+type Store struct {
+	dir      string
+	checking singleflight.Group
+	sound    sync.Map // ID → the files.Stamp at which it was checked
+}
+
+// At returns the store in dir, which must exist before anything is added.
+func At(dir string) *Store { return &Store{dir: dir} }
+
+// Dir is the store's directory.
+func (s *Store) Dir() string { return s.dir }
+
+func (s *Store) path(id ID) string { return filepath.Join(s.dir, id.String()) }
+
+// Add moves a file on the store's file system into the store.
+func (s *Store) Add(path string, owner uint64) (ID, error) {
+	hash, err := SumFile(path)
+	id := ID{hash, owner}
+	if err != nil {
+		return id, err
+	}
+	// Dated back, a later write shows however coarse the file system's clock is.
+	if err := errors.Join(os.Chmod(path, 0o444), os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Second))); err != nil {
+		return id, err
+	}
+	// A copy in use keeps its place, unless it is damaged.
+	if _, err := s.Get(id); err == nil {
+		return id, os.Remove(path)
+	}
+	return id, os.Rename(path, s.path(id))
+}
+
+// Write adds the blob that write produces.
+func (s *Store) Write(owner uint64, write func(io.Writer) error) (ID, error) {
+	file, err := os.CreateTemp(s.dir, ".draft-")
+	if err != nil {
+		return ID{}, err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return ID{}, err
+	}
+	return s.Add(file.Name(), owner)
+}
+
+// Untouched reports whether a blob, or a link to it, is as it was at stamp. The change
+// time does not count, because making a link moves it.
+func Untouched(path string, stamp files.Stamp) bool {
+	now, err := files.Stat(path)
+	stamp.Changed = now.Changed
+	return err == nil && now.Stamp == stamp
+}
+
+// Get returns the whole of a sound blob, or ErrMissing.
+func (s *Store) Get(id ID) (files.Section, error) {
+	path := s.path(id)
+	stamp, ok := s.sound.Load(id)
+	if !ok || !Untouched(path, stamp.(files.Stamp)) {
+		var err error
+		if stamp, err, _ = s.checking.Do(path, func() (any, error) { return s.check(id) }); err != nil {
+			return files.Section{}, err
+		}
+	}
+	return files.Section{Path: path, Length: stamp.(files.Stamp).Size}, nil
+}
+
+func (s *Store) check(id ID) (files.Stamp, error) {
+	info, err := files.Stat(s.path(id))
+	if err != nil {
+		return files.Stamp{}, ErrMissing
+	}
+	actual, err := SumFile(s.path(id))
+	if err != nil {
+		return files.Stamp{}, fmt.Errorf("%w: %w", ErrMissing, err)
+	}
+	if actual != id.Hash {
+		s.Remove(id)
+		return files.Stamp{}, ErrMissing
+	}
+	s.sound.Store(id, info.Stamp)
+	return info.Stamp, nil
+}
+
+// Remove deletes a blob if it is there.
+func (s *Store) Remove(id ID) {
+	s.sound.Delete(id)
+	os.Remove(s.path(id))
+}
+
+// List returns the blobs in the store, unchecked.
+func (s *Store) List() []ID {
+	entries, _ := os.ReadDir(s.dir) // what cannot be listed is rebuilt
+	ids := make([]ID, 0, len(entries))
+	for _, entry := range entries {
+		var id ID
+		if raw, err := hex.DecodeString(entry.Name()); err == nil && id.UnmarshalBinary(raw) == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
