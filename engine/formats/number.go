@@ -1,0 +1,60 @@
+package formats
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/tfengine/tfengine/engine/records"
+)
+
+// exactDigits is how many decimal digits a float64 always holds exactly.
+const exactDigits = 15
+
+var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// ParseNumber reads a decimal number, "inf", "-inf" or "nan", with any blanks
+// around it. It refuses an integer that would be changed by rounding.
+func ParseNumber(text []byte) (float64, error) {
+	digits := text
+	if len(text) > 0 && text[0] == '-' {
+		digits = text[1:]
+	}
+	if len(digits) == 0 || len(digits) > exactDigits {
+		return parseUnusual(text)
+	}
+	var whole int64
+	decimals := 0
+	for i, b := range digits {
+		switch {
+		case b-'0' <= 9:
+			whole = whole*10 + int64(b-'0')
+		case b == '.' && decimals == 0 && i < len(digits)-1:
+			decimals = len(digits) - 1 - i
+		default:
+			return parseUnusual(text)
+		}
+	}
+	f := float64(whole) / powersOfTen[decimals] // both are exact, so the quotient is rounded correctly
+	if len(digits) < len(text) {
+		f = -f
+	}
+	return f, nil
+}
+
+func parseUnusual(text []byte) (float64, error) {
+	trimmed := bytes.TrimSpace(text)
+	f, err := strconv.ParseFloat(string(trimmed), 64)
+	switch {
+	case err != nil && bytes.IndexByte(text, ',') >= 0:
+		return 0, fmt.Errorf("%.60q is not a number; write it with a decimal point and no thousands separator", text)
+	case err != nil || bytes.ContainsAny(trimmed, "_xX"):
+		return 0, fmt.Errorf("%.60q is not a number", text)
+	case math.Abs(f) >= 1<<53 && !math.IsInf(f, 0) && !bytes.ContainsAny(trimmed, ".eE"):
+		if digits := bytes.TrimLeft(trimmed, "+-0"); !bytes.Equal(digits, records.AppendNumberText(nil, math.Abs(f))) {
+			return 0, fmt.Errorf("%.60s is beyond 2^53, so a Lua number cannot hold it; keep it as a string", trimmed)
+		}
+	}
+	return f, nil
+}

@@ -1,0 +1,201 @@
+package records
+
+import (
+	"math"
+	"os"
+)
+
+// DefaultMemory is the most that one Store needs to run at full speed.
+const DefaultMemory = 128 << 20
+
+// Options says how a Store arranges its records.
+type Options struct {
+	Partitions int         // at least 1 is used
+	Partition  Partitioner // by default, by hash
+	Sort       bool        // implied by Fold and Combine
+	Fold       Fold        // keep one number a key
+	Combine    Combiner    // keep one value a key; not together with Fold
+
+	Memory  int                    // bytes to hold before spilling; by default DefaultMemory
+	TempDir func() (string, error) // asked at the first spill; by default the system's
+}
+
+// Store is a Sink that takes any number of records within a fixed memory and
+// gives them back partitioned and, if asked, sorted and combined. Add
+// everything, then read or write the partitions, then Close.
+type Store struct {
+	Options
+	totals    *totals
+	buckets   []bucket
+	chunkSize int
+	used      int // bytes in chunks
+	longest   int // the most records in a bucket; buckets are sorted one at a time
+	ordering  ordering
+	spills    *spills
+	number    []byte
+}
+
+// NewStore returns an empty Store.
+func NewStore(o Options) *Store {
+	o.Partitions = max(o.Partitions, 1)
+	if o.Partition == nil {
+		o.Partition = ByHash(o.Partitions)
+	}
+	if o.Memory <= 0 {
+		o.Memory = DefaultMemory
+	}
+	if o.TempDir == nil {
+		o.TempDir = func() (string, error) { return os.TempDir(), nil }
+	}
+	s := &Store{Options: o, buckets: make([]bucket, o.Partitions), chunkSize: chunkSizeFor(o.Memory, o.Partitions)}
+	if o.Fold != 0 {
+		s.totals = &totals{Table: NewTable(), fold: o.Fold}
+		s.Combine = o.Fold.partial().Combine
+	}
+	s.Sort = s.Sort || s.Combine != nil
+	return s
+}
+
+// Add implements Sink.
+func (s *Store) Add(key, value []byte) error {
+	if s.totals == nil {
+		return s.put(key, value)
+	}
+	n, err := s.Fold.operand(value)
+	if err != nil {
+		return err
+	}
+	return s.AddNumber(key, n)
+}
+
+// AddNumber is Add for a number that is not encoded. Under Count, n is how many to count.
+func (s *Store) AddNumber(key []byte, n float64) error {
+	if s.totals == nil {
+		return s.putNumber(key, n)
+	}
+	// The table's slots may be up to twice its Size, and the buckets need room to take its keys.
+	if s.totals.add(key, n) && s.totals.Size() > s.Memory/3 {
+		if err := s.drain(); err != nil {
+			return err
+		}
+		return s.spill()
+	}
+	return nil
+}
+
+func (s *Store) putNumber(key []byte, n float64) error {
+	s.number = AppendNumber(s.number[:0], n)
+	return s.put(key, s.number)
+}
+
+func (s *Store) put(key, value []byte) (err error) {
+	if len(key)+len(value) > MaxRecord {
+		return errTooLarge
+	}
+	i := 0
+	if len(s.buckets) > 1 {
+		if i, err = s.Partition(Unranked(key)); err != nil {
+			return err
+		}
+	}
+	s.used += s.buckets[i].add(key, value, s.chunkSize)
+	if s.totals != nil {
+		return nil // the table decides when to spill
+	}
+	if s.Sort {
+		s.longest = max(s.longest, s.buckets[i].count)
+	}
+	if s.used+entryOverhead*s.longest > s.Memory+len(s.buckets)*minChunk {
+		return s.spill()
+	}
+	return nil
+}
+
+// drain moves the totals into the buckets.
+func (s *Store) drain() error {
+	if s.totals == nil {
+		return nil
+	}
+	if s.totals.flush(); s.totals.Len() == 0 {
+		return nil
+	}
+	for key, total := range s.totals.All() {
+		if err := s.putNumber(key, math.Float64frombits(total)); err != nil {
+			return err
+		}
+	}
+	s.totals.Clear()
+	return nil
+}
+
+// Part returns the records of partition i. They must be read before another Part is asked for.
+func (s *Store) Part(i int) (Source, error) {
+	if err := s.drain(); err != nil {
+		return nil, err
+	}
+	if s.spills == nil {
+		return s.held(i), nil
+	}
+	runs, err := s.spilled(i)
+	if err != nil {
+		return nil, err
+	}
+	runs = append(runs, s.held(i))
+	switch {
+	case s.Combine != nil:
+		return Combine(Merge(runs), s.Combine), nil
+	case s.Sort:
+		return Merge(runs), nil
+	default:
+		return Concat(len(runs), func(run int) (Source, error) { return runs[run], nil }), nil
+	}
+}
+
+// held returns the records of partition i that are in memory.
+func (s *Store) held(i int) Source {
+	if !s.Sort {
+		return &arrivals{chunks: s.buckets[i].chunks}
+	}
+	s.ordering.sort(&s.buckets[i])
+	if s.Combine != nil && s.totals == nil {
+		return Combine(&s.ordering, s.Combine)
+	}
+	return &s.ordering
+}
+
+// writeBucket writes the records of partition i that are in memory.
+func (s *Store) writeBucket(dst Sink, i int) error {
+	file, ok := dst.(*FileEncoder)
+	if s.Sort || !ok {
+		return Copy(dst, s.held(i))
+	}
+	for _, chunk := range s.buckets[i].chunks {
+		if err := file.addEncoded(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WritePart adds the records of partition i to dst.
+func (s *Store) WritePart(dst Sink, i int) error {
+	if s.spills == nil && s.totals == nil {
+		return s.writeBucket(dst, i)
+	}
+	src, err := s.Part(i)
+	if err != nil {
+		return err
+	}
+	return Copy(dst, src)
+}
+
+// Close frees the memory and the disk. No Source of the Store may be used afterwards.
+func (s *Store) Close() {
+	for i := range s.buckets {
+		s.buckets[i].release(s.chunkSize)
+	}
+	if s.spills != nil {
+		_ = s.spills.file.Close() // nothing in it is needed any more
+	}
+	s.totals, s.spills, s.ordering = nil, nil, ordering{}
+}
