@@ -13,6 +13,9 @@ const (
 	maxReadBuffer = 256 << 10
 )
 
+// ErrNotRecords says that a file is of another kind.
+var ErrNotRecords = errors.New("this is text or other data, not key-value records")
+
 var (
 	errTooLarge = errors.New("a key and its value may have at most 1 GiB together")
 	errDamaged  = errors.New("the records are damaged or cut short")
@@ -76,7 +79,7 @@ func (r *Reader) begin() error {
 		return r.err
 	}
 	if r.want(headerSize); r.err == nil && !IsFile(r.unread) {
-		return fmt.Errorf("%s holds text or other data, not key-value records", r.name)
+		return fmt.Errorf("%s: %w", r.name, ErrNotRecords)
 	}
 	r.header()
 	return r.err
@@ -155,18 +158,15 @@ func (r *Reader) fail(err error) {
 	r.unread, r.next = nil, r.size
 }
 
-// Read yields the records of the sections in their stored order.
-func Read(sections []files.Section) Source {
-	return Concat(len(sections), func(i int) (Source, error) { return Open(sections[i]) })
-}
-
 // OpenSorted merges the sections, with buffers of about memory bytes in all.
-// It returns nil if any of them was not written in key order.
+// It returns nil if any of them is not records that were written in key order.
 func OpenSorted(sections []files.Section, memory int) (Source, error) {
 	sources := make([]Source, len(sections))
 	for i, s := range sections {
 		r, err := open(s, bufferShare(memory, len(sections)))
-		if err != nil || !r.sorted {
+		if errors.Is(err, ErrNotRecords) || err == nil && !r.sorted {
+			return nil, nil
+		} else if err != nil {
 			return nil, err
 		}
 		r.merging = true

@@ -44,6 +44,10 @@ func randomKey(r *rand.Rand) []byte {
 	return key
 }
 
+func read(sections []files.Section) Source {
+	return Concat(len(sections), func(i int) (Source, error) { return Open(sections[i]) })
+}
+
 func number(f float64) []byte { return AppendNumber(nil, f) }
 
 func tuple(fields ...[]byte) []byte {
@@ -93,20 +97,18 @@ func TestNumbersReadBackExactly(t *testing.T) {
 	}
 }
 
-func writeFile(t *testing.T, s *Store) files.Section {
+func writeFile(t *testing.T, o Options, added []pair) files.Section {
 	t.Helper()
-	defer s.Close()
 	var file bytes.Buffer
-	var ends []int64
-	encoder := NewFileEncoder(&file, s.Sort)
-	for i := range s.Partitions {
-		must(t, s.WritePart(encoder, i))
-		ends = append(ends, encoder.EndPart(i == s.Partitions-1))
+	out := NewOutput(&file, o, nil, false)
+	defer out.Close()
+	for _, p := range added {
+		must(t, out.Add([]byte(p.key), []byte(p.value)))
 	}
-	must(t, encoder.Flush())
-	content, path := parts.AppendIndex(file.Bytes(), ends), filepath.Join(t.TempDir(), "records")
-	must(t, os.WriteFile(path, content, 0o600))
-	return files.Section{Name: "records", Path: path, Length: int64(len(content))}
+	must(t, out.Finish())
+	path := filepath.Join(t.TempDir(), "records")
+	must(t, os.WriteFile(path, file.Bytes(), 0o600))
+	return files.Section{Name: "records", Path: path, Length: int64(file.Len())}
 }
 
 func concatenate(dst []byte, group *Groups) ([]byte, error) {
@@ -147,16 +149,16 @@ func TestShuffleMatchesPlainSlices(t *testing.T) {
 		o.Partitions, o.Memory = 1+r.IntN(4), []int{0, 20 << 10}[seed%2]
 		added := make([][]pair, o.Partitions)
 		var producers []files.Section
-		var store *Store
+		store := NewStore(o)
 		for range 1 + r.IntN(5) {
-			store = NewStore(o)
+			var produced []pair
 			for range r.IntN(3) * r.IntN(2000) {
 				key, value := randomKey(r), number(float64(r.IntN(2000)-1000))
-				must(t, store.Add(key, value))
+				produced = append(produced, pair{string(key), string(value)})
 				i := HashPartition(key, o.Partitions)
 				added[i] = append(added[i], pair{string(key), string(value)})
 			}
-			producers = append(producers, writeFile(t, store))
+			producers = append(producers, writeFile(t, o, produced))
 		}
 		total := 0
 		for i := range o.Partitions {
@@ -166,7 +168,7 @@ func TestShuffleMatchesPlainSlices(t *testing.T) {
 			}
 			total += len(got)
 		}
-		if whole := drain(t, Read(producers)); store.Combine == nil && len(whole) != total {
+		if whole := drain(t, read(producers)); store.Combine == nil && len(whole) != total {
 			t.Fatalf("seed %d: the whole files hold %d records, their partitions %d", seed, len(whole), total)
 		}
 	}
@@ -181,7 +183,7 @@ func consume(t *testing.T, producers []files.Section, i int, like *Store) Source
 		sections = append(sections, section)
 	}
 	if !like.Sort {
-		return Read(sections)
+		return read(sections)
 	}
 	src, err := OpenSorted(sections, 0)
 	must(t, err)
@@ -192,26 +194,23 @@ func consume(t *testing.T, producers []files.Section, i int, like *Store) Source
 }
 
 func TestRecordLargerThanTheMemory(t *testing.T) {
-	store, huge := NewStore(Options{Sort: true, Memory: 4096}), strings.Repeat("v", 1<<20)
+	huge := strings.Repeat("v", 1<<20)
 	want := []pair{{"a", "1"}, {"b" + huge, huge}, {"c", "3"}}
-	for _, i := range []int{2, 1, 0} {
-		must(t, store.Add([]byte(want[i].key), []byte(want[i].value)))
-	}
-	if got := drain(t, Read([]files.Section{writeFile(t, store)})); !slices.Equal(got, want) {
+	file := writeFile(t, Options{Sort: true, Memory: 4096}, []pair{want[2], want[1], want[0]})
+	if got := drain(t, read([]files.Section{file})); !slices.Equal(got, want) {
 		t.Error("the records changed")
 	}
 }
 
 func TestBadRecordFilesAreRefused(t *testing.T) {
-	store := NewStore(Options{Sort: true, Partitions: 2})
+	var added []pair
 	for i := range 20 {
-		must(t, store.Add(fmt.Append(nil, "key", i), []byte("value")))
+		added = append(added, pair{fmt.Sprint("key", i), "value"})
 	}
-	whole := writeFile(t, store)
+	whole := writeFile(t, Options{Sort: true, Partitions: 2}, added)
 	for want, section := range map[string]files.Section{
 		"cut short":          whole.Slice(0, 10),
 		"several partitions": whole,
-		"not key-value":      files.InMemory("x", []byte("some text\n")),
 		"format 9":           files.InMemory("x", []byte(Magic+"\x09\x01")),
 	} {
 		src, err := OpenSorted([]files.Section{section}, 0)

@@ -104,3 +104,12 @@ func prefix(b []byte) uint64 {
 	}
 	return binary.BigEndian.Uint64(b[:8]) &^ (math.MaxUint64 >> (8 * uint(min(len(b), 8))))
 }
+
+// EncodeString returns the encoding of s: s itself if it is plain, else a copy in scratch.
+func EncodeString(scratch *[]byte, s []byte) []byte {
+	if IsPlain(s) {
+		return s
+	}
+	*scratch = AppendString((*scratch)[:0], s)
+	return *scratch
+}
