@@ -146,7 +146,7 @@ type Member struct {
 // Unavailable is the error of a fetch that failed at every place it knew.
 type Unavailable struct {
 	Name  string
-	Blob  blob.ID
+	Blobs []blob.ID
 	Tried []string
 	Cause string
 }

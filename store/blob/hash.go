@@ -20,6 +20,9 @@ func Sum(content []byte) Hash { return xxh3.Hash128(content).Bytes() }
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
+// Uint64 returns the first half of the hash.
+func (h Hash) Uint64() uint64 { return binary.BigEndian.Uint64(h[:]) }
+
 // MarshalBinary lets encoders treat a hash as a unit, not as 16 numbers.
 func (h Hash) MarshalBinary() ([]byte, error) { return h[:], nil }
 

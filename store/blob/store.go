@@ -5,6 +5,7 @@
 package blob
 
 import (
+	"crypto/rand"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -44,8 +45,7 @@ func (s *Store) Add(path string, owner uint64) (ID, error) {
 	if err != nil {
 		return id, err
 	}
-	// Dated back, a later write shows however coarse the file system's clock is.
-	if err := errors.Join(os.Chmod(path, 0o444), os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Second))); err != nil {
+	if _, err := Seal(path); err != nil {
 		return id, err
 	}
 	// A copy in use keeps its place, unless it is damaged.
@@ -53,6 +53,46 @@ func (s *Store) Add(path string, owner uint64) (ID, error) {
 		return id, os.Remove(path)
 	}
 	return id, os.Rename(path, s.path(id))
+}
+
+// Seal makes a file read-only and dates it back, so that a later write shows
+// however coarse the file system's clock is.
+func Seal(path string) (files.Stamp, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return files.Stamp{}, err
+	}
+	if past := time.Now().Add(-2 * time.Second); info.ModTime().After(past) {
+		err = os.Chtimes(path, time.Time{}, past)
+	}
+	if err := errors.Join(err, os.Chmod(path, info.Mode()&0o111|0o444)); err != nil {
+		return files.Stamp{}, err
+	}
+	sealed, err := files.Stat(path)
+	return sealed.Stamp, err
+}
+
+// Link adds a file that has another name too, without copying it.
+func (s *Store) Link(path string, owner uint64) (ID, error) {
+	draft := filepath.Join(s.dir, ".draft-"+rand.Text())
+	defer os.Remove(draft)
+	if err := os.Link(path, draft); err != nil {
+		return s.Copy(path, owner)
+	}
+	return s.Add(draft, owner)
+}
+
+// Copy adds a copy of a file.
+func (s *Store) Copy(path string, owner uint64) (ID, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return ID{}, err
+	}
+	defer file.Close()
+	return s.Write(owner, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
 }
 
 // Write adds the blob that write produces.

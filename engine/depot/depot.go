@@ -1,0 +1,175 @@
+// Package depot is one node's share of a job's data. It makes any Source
+// readable on this machine, from the user's files, its blobs or another node,
+// and serves other nodes. A local run's master and worker share one depot.
+//
+// A depot serves only blobs and the files that its job named, by ID; no request
+// holds a path.
+package depot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/tfengine/tfengine/engine/taskkey"
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/store/blob"
+	"github.com/tfengine/tfengine/store/files"
+)
+
+// Config places a depot in its job.
+type Config struct {
+	Job     string
+	Blobs   *blob.Store
+	Scratch string
+	Self    string // this node's address
+	Master  string
+	Dial    func(ctx context.Context, addr string) (net.Conn, error) // nil in a local run
+	Route   func(id blob.ID, asker string) string                    // on the master
+	Holds   func(blob.ID)                                            // told of each copy that is fetched
+}
+
+// Depot is safe for concurrent use.
+type Depot struct {
+	Config
+	named    sync.Map // blob.ID → namedFile
+	copied   sync.Map // a file's blob.ID → the ID of its copy in Blobs
+	fetching sync.Map // blob.ID → chan struct{}, closed when the fetch ends
+	shunned  sync.Map // address → time.Time until which it is tried last
+}
+
+type namedFile struct {
+	path, name string
+	stamp      files.Stamp
+}
+
+// New returns an empty depot.
+func New(config Config) *Depot { return &Depot{Config: config} }
+
+// Name makes one version of a user's file part of the job.
+func (d *Depot) Name(path, name string, info files.Info) wire.Source {
+	digest := taskkey.Digest{}.Text(path).Int(info.Size).Int(info.Modified).Int(info.Changed).Int(int64(info.Inode))
+	id := blob.ID{Hash: digest.Sum()}
+	d.named.Store(id, namedFile{path, name, info.Stamp})
+	return wire.Source{Kind: wire.File, Name: name, Size: info.Size, ID: id, Executable: info.Executable}
+}
+
+// NamedPaths calls visit with the path of each file that the job has named.
+func (d *Depot) NamedPaths(visit func(path string) (more bool)) {
+	d.named.Range(func(_, file any) bool { return visit(file.(namedFile).path) })
+}
+
+// InputError is a fault of an input itself, which no retry can mend.
+type InputError string
+
+func (e InputError) Error() string { return string(e) }
+
+func (f namedFile) check() error {
+	info, err := files.Stat(f.path)
+	if err != nil {
+		return InputError(err.Error())
+	}
+	if info.Stamp != f.stamp {
+		return InputError(f.name + " changed while the job was reading it")
+	}
+	return nil
+}
+
+// Drop deletes this node's copy of a blob or file.
+func (d *Depot) Drop(id blob.ID) {
+	if copied, ok := d.copied.LoadAndDelete(id); ok {
+		id = copied.(blob.ID)
+	}
+	d.Blobs.Remove(id)
+}
+
+// stored returns the blob that holds leaf, or blob.ErrMissing.
+func (d *Depot) stored(leaf *wire.Source) (files.Section, error) {
+	id := leaf.ID
+	if leaf.Kind == wire.File {
+		copied, ok := d.copied.Load(id)
+		if !ok {
+			return files.Section{}, blob.ErrMissing
+		}
+		id = copied.(blob.ID)
+	}
+	section, err := d.Blobs.Get(id)
+	section.Name = leaf.Name
+	return section, err
+}
+
+// Keep returns this node's own read-only copy of a file or blob, getting one if need be.
+func (d *Depot) Keep(ctx context.Context, leaf *wire.Source) (files.Section, error) {
+	for {
+		if section, err := d.stored(leaf); err == nil {
+			return section, nil
+		}
+		done := make(chan struct{})
+		if other, busy := d.fetching.LoadOrStore(leaf.ID, done); busy {
+			if err := await(ctx, other); err != nil {
+				return files.Section{}, err
+			}
+			continue
+		}
+		err := d.obtain(ctx, leaf)
+		d.fetching.Delete(leaf.ID)
+		close(done)
+		if err != nil {
+			return files.Section{}, err
+		}
+		if d.Holds != nil {
+			d.Holds(leaf.ID)
+		}
+	}
+}
+
+func await(ctx context.Context, fetch any) error {
+	select {
+	case <-fetch.(chan struct{}):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (d *Depot) obtain(ctx context.Context, leaf *wire.Source) error {
+	add := func(write func(io.Writer) error) error {
+		owner := leaf.ID.Owner
+		if leaf.Kind == wire.File {
+			owner = leaf.ID.Hash.Uint64() // so that dropping one file leaves its twin
+		}
+		id, err := d.Blobs.Write(owner, write)
+		switch {
+		case err != nil:
+		case leaf.Kind == wire.File:
+			d.copied.Store(leaf.ID, id)
+		case id != leaf.ID:
+			d.Blobs.Remove(id)
+			err = fmt.Errorf("%s arrived damaged", leaf.Name)
+		}
+		return err
+	}
+	if file, ok := d.named.Load(leaf.ID); ok {
+		return add(func(w io.Writer) error {
+			file := file.(namedFile)
+			err := files.Copy(w, files.Section{Name: file.name, Path: file.path, Length: file.stamp.Size})
+			if err != nil && !files.IsFull(err) {
+				err = InputError(err.Error())
+			}
+			return errors.Join(file.check(), err)
+		})
+	}
+	whole := *leaf
+	whole.View = wire.View{}
+	return d.fetch(ctx, []wire.Source{whole}, d.parentFor(ctx, leaf), func(r io.Reader, sizes []int64, end func() error) error {
+		return add(func(w io.Writer) error {
+			if _, err := io.CopyN(w, r, sizes[0]); err != nil {
+				return err
+			}
+			return end()
+		})
+	})
+}

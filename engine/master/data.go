@@ -1,0 +1,203 @@
+package master
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfengine/tfengine/engine/depot"
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/store/blob"
+	"github.com/tfengine/tfengine/store/files"
+)
+
+// mostRefetches bounds how often one read has its data rebuilt.
+const mostRefetches = 10
+
+// NameFile makes the present version of a file or directory part of the job.
+func (m *Master) NameFile(name string) (*wire.Source, error) {
+	info, err := files.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Dir {
+		source := m.depot.Name(path, name, info)
+		return &source, nil
+	}
+	// Reading the journal's own lock file would release the lock.
+	entries, err := files.Walk(name, string(m.config.State))
+	if err != nil {
+		return nil, err
+	}
+	members := make([]wire.Source, len(entries))
+	for i, entry := range entries {
+		members[i].Kind = wire.Directory
+		if !entry.Dir {
+			members[i] = m.depot.Name(filepath.Join(path, entry.Name), filepath.Join(name, entry.Name), entry.Info)
+		}
+		members[i].Name = entry.Name
+	}
+	source := wire.Group(wire.Directory, name, members)
+	return &source, nil
+}
+
+func (m *Master) locate(id wire.DataID, fetch bool) (*wire.Source, error) {
+	return ask(m, func(answer func(*wire.Source, error)) { m.supervisor.Locate(id, fetch, answer) })
+}
+
+func (m *Master) release(id wire.DataID) { m.events.Put(func() { m.supervisor.Release(id) }) }
+
+// Describe waits until a Data exists and says what it holds.
+func (m *Master) Describe(id wire.DataID) (*wire.Source, error) {
+	defer m.release(id)
+	return m.locate(id, false)
+}
+
+// Hold keeps a Data from being freed by a later Drop until release is called.
+func (m *Master) Hold(id wire.DataID) (release func()) {
+	m.events.Put(func() { m.supervisor.Hold(id) })
+	return func() { m.release(id) }
+}
+
+// read gives use the whereabouts of a Data, again if it has to be rebuilt.
+func (m *Master) read(id wire.DataID, use func(*wire.Source) error) error {
+	for tries := 0; ; tries++ {
+		source, err := m.locate(id, true)
+		if err == nil {
+			err = use(source)
+		}
+		m.release(id)
+		unavailable, ok := errors.AsType[*wire.Unavailable](err)
+		if !ok || tries == mostRefetches {
+			return err
+		}
+		m.events.Put(func() { m.supervisor.Unreachable(unavailable) })
+	}
+}
+
+// Open waits until a Data exists and makes a view of it readable for the rest of the run.
+func (m *Master) Open(id wire.DataID, view wire.View) (sections []files.Section, err error) {
+	m.events.Put(func() { m.supervisor.Keep(id) })
+	err = m.read(id, func(source *wire.Source) error {
+		sections, err = m.depot.NewReading().Open(m.ctx, source, view)
+		return err
+	})
+	return sections, err
+}
+
+// Publish writes a view of a Data to target, whole or not at all.
+func (m *Master) Publish(id wire.DataID, view wire.View, target string) error {
+	return m.read(id, func(source *wire.Source) error {
+		source, err := source.Member(view.Member)
+		if err != nil {
+			return err
+		}
+		view := view
+		view.Member = ""
+		if source.Kind == wire.Directory {
+			err = m.CheckTarget(target)
+		} else {
+			err = files.CheckTarget(target, false)
+		}
+		if err != nil {
+			return err
+		}
+		m.chores <- struct{}{}
+		defer func() { <-m.chores }()
+		draft, err := files.NewDraft(target, m.config.Job.Scratch())
+		if err != nil {
+			return err
+		}
+		defer draft.Discard()
+		if err := m.write(source, view, draft.Path); err != nil {
+			return err
+		}
+		if err := m.ctx.Err(); err != nil {
+			return err
+		}
+		return draft.Publish()
+	})
+}
+
+func (m *Master) write(source *wire.Source, view wire.View, path string) error {
+	if source.Kind == wire.Directory {
+		if err := os.MkdirAll(path, 0o777); err != nil {
+			return err
+		}
+		return eachMember(source, func(member *wire.Source) error {
+			return m.write(member, member.View, filepath.Join(path, member.Name))
+		})
+	}
+	reading := m.depot.NewReading()
+	defer reading.Close()
+	sections, err := reading.Open(m.ctx, source, view)
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if source.Executable {
+		mode = 0o777
+	}
+	if err := files.Create(path, mode, true, func(w io.Writer) error { return files.Copy(w, sections...) }); err != nil {
+		return withoutPath(err)
+	}
+	return reading.Verify()
+}
+
+// withoutPath hides the name of a draft, which means nothing to the user.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && files.IsFull(err) {
+		return pathErr.Err
+	}
+	return err
+}
+
+// CheckTarget says why a folder may not be published at target.
+func (m *Master) CheckTarget(target string) error {
+	folder, err := os.Stat(target)
+	if err == nil && folder.IsDir() {
+		inside := map[string]bool{}
+		m.depot.NamedPaths(func(path string) bool {
+			if dir := filepath.Dir(path); !inside[dir] {
+				if inside[dir] = true; isWithin(dir, target) {
+					err = fmt.Errorf("%s holds an input of this job (%s); choose another output", target, filepath.Base(path))
+				}
+			}
+			return err == nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return files.CheckTarget(target, true)
+}
+
+func isWithin(path, folder string) bool {
+	canonical := func(path string) string {
+		path, _ = filepath.Abs(path) // both exist; if not, "" is within nothing
+		path, _ = filepath.EvalSymlinks(path)
+		return path + string(filepath.Separator)
+	}
+	return strings.HasPrefix(canonical(path), canonical(folder))
+}
+
+func (m *Master) route(id blob.ID, asker string) string {
+	parent, _ := ask(m, func(answer func(string, error)) { answer(m.supervisor.Route(id, asker), nil) }) // none once stopped
+	return parent
+}
+
+// FindDepot returns the master's depot if job is its own.
+func (m *Master) FindDepot(job string) *depot.Depot {
+	if job != m.config.Job.ID {
+		return nil
+	}
+	return m.depot
+}
