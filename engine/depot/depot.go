@@ -86,6 +86,16 @@ func (d *Depot) Drop(id blob.ID) {
 	d.Blobs.Remove(id)
 }
 
+// Tidy removes what only the run that has ended could use: its copies of the
+// user's files, and what killed tasks were writing.
+func (d *Depot) Tidy() {
+	d.copied.Range(func(id, _ any) bool {
+		d.Drop(id.(blob.ID))
+		return true
+	})
+	d.Blobs.RemoveDrafts()
+}
+
 // stored returns the blob that holds leaf, or blob.ErrMissing.
 func (d *Depot) stored(leaf *wire.Source) (files.Section, error) {
 	id := leaf.ID

@@ -194,8 +194,7 @@ func (m *Master) route(id blob.ID, asker string) string {
 	return parent
 }
 
-// FindDepot returns the master's depot if job is its own.
-func (m *Master) FindDepot(job string) *depot.Depot {
+func (m *Master) findDepot(job string) *depot.Depot {
 	if job != m.config.Job.ID {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -86,15 +87,7 @@ const redialEvery = 500 * time.Millisecond
 // run, and serves the job's data. It returns once the present ones have answered,
 // or have had a moment to.
 func (m *Master) Discover(node *cluster.Node) {
-	go func() {
-		for {
-			conn, err := node.Accept(m.ctx, cluster.Data)
-			if err != nil {
-				return
-			}
-			go depot.Serve(m.ctx, conn, m.FindDepot)
-		}
-	}()
+	go node.Serve(m.ctx, cluster.Data, func(conn net.Conn) { depot.Serve(m.ctx, conn, m.findDepot) })
 	var linked sync.Map // by address
 	dialNew := func() *sync.WaitGroup {
 		var answered sync.WaitGroup

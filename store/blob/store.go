@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 
 // ErrMissing says that a store has no sound copy of a blob.
 var ErrMissing = errors.New("missing or damaged")
+
+const draftPrefix = ".draft-"
 
 // Store is one directory of blobs. It is safe for concurrent use.
 type Store struct {
@@ -74,7 +77,7 @@ func Seal(path string) (files.Stamp, error) {
 
 // Link adds a file that has another name too, without copying it.
 func (s *Store) Link(path string, owner uint64) (ID, error) {
-	draft := filepath.Join(s.dir, ".draft-"+rand.Text())
+	draft := filepath.Join(s.dir, draftPrefix+rand.Text())
 	defer os.Remove(draft)
 	if err := os.Link(path, draft); err != nil {
 		return s.Copy(path, owner)
@@ -95,9 +98,22 @@ func (s *Store) Copy(path string, owner uint64) (ID, error) {
 	})
 }
 
+// Draft creates a file to write and then Add.
+func (s *Store) Draft() (*os.File, error) { return os.CreateTemp(s.dir, draftPrefix) }
+
+// RemoveDrafts removes what writers that were killed left. None may be at work.
+func (s *Store) RemoveDrafts() {
+	entries, _ := os.ReadDir(s.dir) // this is only tidying
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), draftPrefix) {
+			os.Remove(filepath.Join(s.dir, entry.Name()))
+		}
+	}
+}
+
 // Write adds the blob that write produces.
 func (s *Store) Write(owner uint64, write func(io.Writer) error) (ID, error) {
-	file, err := os.CreateTemp(s.dir, ".draft-")
+	file, err := s.Draft()
 	if err != nil {
 		return ID{}, err
 	}

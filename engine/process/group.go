@@ -1,0 +1,113 @@
+// Package process starts tasks' processes, each in a group of its own, and sees
+// to it that none outlives its task or its worker.
+package process
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// termGrace is how long a group has between TERM and KILL.
+const termGrace = 2 * time.Second
+
+// Command is a process to start.
+type Command struct {
+	Path  string
+	Args  []string
+	Env   []string
+	Dir   string
+	Files []*os.File // its descriptors, from 0
+}
+
+// Group is a process and its descendants.
+type Group struct {
+	ID     int
+	keeper *Keeper
+
+	mu     sync.Mutex
+	closed bool
+}
+
+// Start starts a command as a new group in the keeper's care.
+func (k *Keeper) Start(command Command) (*Group, error) {
+	if err := k.start(); err != nil {
+		return nil, err
+	}
+	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: append(command.Env, k.mark), Sys: groupAttributes()}
+	for _, file := range command.Files {
+		attributes.Files = append(attributes.Files, file.Fd())
+	}
+	pid, err := syscall.ForkExec(command.Path, command.Args, attributes)
+	// Another fork may briefly hold open a program that was just written.
+	for tries := 0; errors.Is(err, syscall.ETXTBSY) && tries < 100; tries++ {
+		time.Sleep(5 * time.Millisecond)
+		pid, err = syscall.ForkExec(command.Path, command.Args, attributes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	k.tell(pid)
+	return &Group{ID: pid, keeper: k}, nil
+}
+
+// Exit is how a group's first process ended.
+type Exit struct {
+	Code   int // 128 + Signal, as in a shell, if a signal ended it
+	Signal syscall.Signal
+	Peak   int64 // its largest resident size in bytes, or 0 if that is not known
+}
+
+// Wait waits for the first process. Others may live on until Close.
+func (g *Group) Wait() Exit {
+	var status syscall.WaitStatus
+	var usage, own syscall.Rusage
+	for {
+		if _, err := syscall.Wait4(g.ID, &status, 0, &usage); !errors.Is(err, syscall.EINTR) {
+			break
+		}
+	}
+	exit := Exit{Code: status.ExitStatus()}
+	if status.Signaled() {
+		exit = Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+	}
+	// A child starts out with its parent's peak.
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil && usage.Maxrss > own.Maxrss {
+		exit.Peak = usage.Maxrss * maxRSSUnit
+	}
+	return exit
+}
+
+// Signal sends a signal to the whole group.
+func (g *Group) Signal(signal syscall.Signal) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.closed {
+		_ = syscall.Kill(-g.ID, signal) // the group may be empty already
+	}
+}
+
+// Terminate asks the group to end, and makes it if it has not done so soon.
+func (g *Group) Terminate() {
+	g.Signal(syscall.SIGTERM)
+	time.AfterFunc(termGrace, func() { g.Signal(syscall.SIGKILL) })
+}
+
+// Close kills whatever is left of the group.
+func (g *Group) Close() {
+	g.Signal(syscall.SIGKILL)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.closed {
+		g.closed = true
+		g.keeper.tell(-g.ID)
+	}
+}
+
+// Usage is what a group's processes use together.
+type Usage struct {
+	Memory int64 // bytes of their own that are resident
+	CPU    int64 // grows while they compute
+}

@@ -1,0 +1,64 @@
+package process
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/binary"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"syscall"
+)
+
+// Keeper is a process that kills the groups in its care when this process dies,
+// which it learns from the end of a pipe.
+type Keeper struct {
+	mark  string // in the environment of every task, to find those that left their group
+	start func() error
+	pipe  *os.File
+}
+
+// NewKeeper returns a keeper that starts with the first group. Command must run Keep.
+func NewKeeper(command []string) *Keeper {
+	k := &Keeper{mark: "TF_KEEPER=" + rand.Text()}
+	k.start = sync.OnceValue(func() error {
+		r, w, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		keeper := exec.Command(command[0], append(command[1:], k.mark)...)
+		keeper.Stdin, keeper.Dir, keeper.Env = r, "/", []string{"GOMAXPROCS=1"}
+		keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		k.pipe = w
+		return keeper.Start()
+	})
+	return k
+}
+
+// tell gives the keeper a group or, if negative, takes it back.
+func (k *Keeper) tell(group int) {
+	_, _ = k.pipe.Write(binary.LittleEndian.AppendUint32(nil, uint32(int32(group)))) // tasks can run without a keeper
+}
+
+// Keep is the keeper's side: it follows orders until they end, then kills.
+func Keep(orders io.Reader, mark string) {
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	groups := map[int32]bool{}
+	buffered := bufio.NewReader(orders)
+	for group := int32(0); binary.Read(buffered, binary.LittleEndian, &group) == nil; {
+		if group > 0 {
+			groups[group] = true
+		} else {
+			delete(groups, -group)
+		}
+	}
+	for group := range groups {
+		_ = syscall.Kill(-int(group), syscall.SIGKILL) // it may be empty already
+	}
+	// A stray may fork while the others are being killed.
+	for round := 0; round < 10 && killMarked(mark) > 0; round++ {
+	}
+}

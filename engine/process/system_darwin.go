@@ -1,0 +1,42 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const maxRSSUnit = 1
+
+func groupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// Executable is a path that starts this program.
+func Executable() (string, error) { return os.Executable() }
+
+// MachineMemory is the size of the machine's memory in bytes.
+func MachineMemory() (int64, error) {
+	size, err := unix.SysctlUint64("hw.memsize")
+	return int64(size), err
+}
+
+// Measure returns the usage of each of the given groups that has a process.
+func Measure(wanted func(group int) bool) map[int]Usage {
+	usages := map[int]Usage{}
+	listing, _ := exec.Command("ps", "-axo", "pgid=,rss=,time=").Output() // without it, no limit is enforced
+	for line := range strings.Lines(string(listing)) {
+		var group int
+		var kilobytes, minutes, seconds, hundredths int64
+		if _, err := fmt.Sscanf(line, "%d %d %d:%d.%d", &group, &kilobytes, &minutes, &seconds, &hundredths); err == nil && wanted(group) {
+			usage := usages[group]
+			usages[group] = Usage{usage.Memory + kilobytes*1024, usage.CPU + (minutes*60+seconds)*100 + hundredths}
+		}
+	}
+	return usages
+}
+
+// Without /proc, a process that left its group cannot be found.
+func killMarked(string) int { return 0 }

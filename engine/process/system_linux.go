@@ -1,0 +1,84 @@
+package process
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"syscall"
+)
+
+const maxRSSUnit = 1024
+
+// The parent-death signal covers the moment before the keeper has been told.
+func groupAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// Executable is a path that starts this program even after its file was replaced.
+func Executable() (string, error) {
+	if path, err := os.Executable(); err == nil {
+		named, namedErr := os.Stat(path)
+		if running, err := os.Stat("/proc/self/exe"); err != nil || namedErr == nil && os.SameFile(named, running) {
+			return path, nil
+		}
+	}
+	return "/proc/self/exe", nil
+}
+
+// MachineMemory is the size of the machine's memory in bytes.
+func MachineMemory() (int64, error) {
+	var info syscall.Sysinfo_t
+	err := syscall.Sysinfo(&info)
+	return int64(info.Totalram) * int64(info.Unit), err
+}
+
+// Processes come and go while /proc is read, so whatever cannot be read is passed over.
+func eachProcess(visit func(pid int, dir string)) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			visit(pid, "/proc/"+entry.Name())
+		}
+	}
+}
+
+// numbers returns the fields of a /proc file that follow the program's name, if it has one.
+func numbers(path string, atLeast int) []int64 {
+	content, _ := os.ReadFile(path)
+	fields := bytes.Fields(content[bytes.LastIndexByte(content, ')')+1:])
+	values := make([]int64, max(atLeast, len(fields)))
+	for i, field := range fields {
+		values[i], _ = strconv.ParseInt(string(field), 10, 64)
+	}
+	return values
+}
+
+// Measure returns the usage of each of the given groups that has a process.
+func Measure(wanted func(group int) bool) map[int]Usage {
+	const userTime, systemTime, resident, fileBacked = 11, 12, 1, 2
+	usages := map[int]Usage{}
+	eachProcess(func(pid int, dir string) {
+		group, err := syscall.Getpgid(pid)
+		if err != nil || !wanted(group) {
+			return
+		}
+		stat, pages := numbers(dir+"/stat", systemTime+1), numbers(dir+"/statm", fileBacked+1)
+		usage := usages[group]
+		usage.Memory += (pages[resident] - pages[fileBacked]) * int64(os.Getpagesize())
+		usage.CPU += stat[userTime] + stat[systemTime]
+		usages[group] = usage
+		// If the machine runs out first, the kernel should take a task and not the worker.
+		_ = os.WriteFile(dir+"/oom_score_adj", []byte("900"), 0)
+	})
+	return usages
+}
+
+func killMarked(mark string) (killed int) {
+	eachProcess(func(pid int, dir string) {
+		environment, _ := os.ReadFile(dir + "/environ")
+		if bytes.Contains(environment, []byte(mark)) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			killed++
+		}
+	})
+	return killed
+}
