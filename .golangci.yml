@@ -49,7 +49,7 @@ linters:
             - { pkg: github.com/tfengine/tfengine, desc: engine imports only store and cluster }
         records:
           list-mode: lax
-          files: ["${base-path}/engine/record*/**", "${base-path}/engine/words/**"]
+          files: ["${base-path}/engine/{records,formats,streaming,words}/**"]
           deny:
             - { pkg: github.com/tfengine/tfengine/engine/supervisor, desc: records know nothing of scheduling }
         script:
