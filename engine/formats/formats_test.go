@@ -6,7 +6,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"reflect"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -216,25 +216,6 @@ func TestMalformedCSVIsSkippedAlikeAtAnySize(t *testing.T) {
 	}
 }
 
-func TestParseNumber(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 3))
-	good := []string{" 12 ", "+3", "-0.5", ".5", "5.", "007", "1e3", "-inf", "9007199254740992", "1000000000000000000000"}
-	for range 5000 {
-		good = append(good, strconv.FormatFloat(r.NormFloat64()*1e5, 'f', r.IntN(14), 64))
-	}
-	for _, text := range good {
-		want, _ := strconv.ParseFloat(strings.TrimSpace(text), 64)
-		if got, err := ParseNumber([]byte(text)); err != nil || got != want {
-			t.Errorf("%q: got %v, %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", "-", ".", "1,5", "1.2.3", "1 000", "0x1p4", "1_000", "$5", "1e999", "9007199254740993"} {
-		if got, err := ParseNumber([]byte(text)); err == nil {
-			t.Errorf("%q was read as %v", text, got)
-		}
-	}
-}
-
 func piece(content string) Piece { return Piece{Section: files.InMemory("t", []byte(content))} }
 
 func TestFields(t *testing.T) {
@@ -264,7 +245,7 @@ func BenchmarkCSV(b *testing.B) {
 	for b.Loop() {
 		c, _ := OpenCSV(p, Options{})
 		for c.Next() {
-			_, _ = ParseNumber(c.Field(2))
+			_, _ = records.ParseNumber(c.Field(2))
 		}
 	}
 }

@@ -29,13 +29,19 @@ func (f Fold) apply(a, b float64) float64 {
 	}
 }
 
-// operand returns what the encoded value contributes to the fold.
+// operand returns what the encoded value contributes to the fold. A string must spell a number.
 func (f Fold) operand(value []byte) (float64, error) {
 	switch {
 	case f == Count:
 		return 1, nil
 	case KindOf(value) == Number:
 		return NumberOf(value), nil
+	case KindOf(value) == String:
+		n, err := ParseNumber(StringOf(value))
+		if err != nil {
+			return 0, fmt.Errorf("%s: %w", f, err)
+		}
+		return n, nil
 	default:
 		return 0, fmt.Errorf("%s needs numbers, but got %s", f, Describe(value))
 	}

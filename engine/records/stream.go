@@ -74,6 +74,9 @@ func NewGroups(src Source) *Groups { return &Groups{src: src} }
 // Err returns the source's failure, if any.
 func (g *Groups) Err() error { return g.src.Err() }
 
+// Key returns the current key.
+func (g *Groups) Key() []byte { return g.key }
+
 // NextKey skips what is left of the current group and returns the next key,
 // which is valid until the next call.
 func (g *Groups) NextKey() ([]byte, bool) {

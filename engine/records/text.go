@@ -4,28 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 )
-
-// AppendNumberText appends the shortest text that reads back as exactly f.
-// A whole number has no decimal point.
-func AppendNumberText(dst []byte, f float64) []byte {
-	switch {
-	case math.IsNaN(f):
-		return append(dst, "nan"...)
-	case math.IsInf(f, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-inf"...)
-	case math.Abs(f) < 1<<53 && f == math.Trunc(f):
-		return strconv.AppendInt(dst, int64(f), 10)
-	case math.Abs(f) < 1e-4:
-		return strconv.AppendFloat(dst, f, 'e', -1, 64)
-	default:
-		return strconv.AppendFloat(dst, f, 'f', -1, 64)
-	}
-}
 
 // Text says how records become lines. The zero Text writes key TAB value, or
 // the key alone when the value is nil.

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"
 )
 
@@ -111,7 +110,7 @@ func (k *KeyFields) pick(key []byte) (_ []byte, err error) {
 
 // leadingNumber reads the number that text starts with; as in sort -n, none counts as 0.
 func leadingNumber(text []byte) float64 {
-	if f, err := formats.ParseNumber(text); err == nil {
+	if f, err := records.ParseNumber(text); err == nil {
 		return f
 	}
 	text = bytes.TrimSpace(text)

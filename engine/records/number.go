@@ -1,18 +1,35 @@
-package formats
+package records
 
 import (
 	"bytes"
 	"fmt"
 	"math"
 	"strconv"
-
-	"github.com/tfengine/tfengine/engine/records"
 )
 
 // exactDigits is how many decimal digits a float64 always holds exactly.
 const exactDigits = 15
 
 var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// AppendNumberText appends the shortest text that reads back as exactly f.
+// A whole number has no decimal point.
+func AppendNumberText(dst []byte, f float64) []byte {
+	switch {
+	case math.IsNaN(f):
+		return append(dst, "nan"...)
+	case math.IsInf(f, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-inf"...)
+	case math.Abs(f) < 1<<53 && f == math.Trunc(f):
+		return strconv.AppendInt(dst, int64(f), 10)
+	case math.Abs(f) < 1e-4:
+		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+	default:
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+}
 
 // ParseNumber reads a decimal number, "inf", "-inf" or "nan", with any blanks
 // around it. It refuses an integer that would be changed by rounding.
@@ -52,7 +69,7 @@ func parseUnusual(text []byte) (float64, error) {
 	case err != nil || bytes.ContainsAny(trimmed, "_xX"):
 		return 0, fmt.Errorf("%.60q is not a number", text)
 	case math.Abs(f) >= 1<<53 && !math.IsInf(f, 0) && !bytes.ContainsAny(trimmed, ".eE"):
-		if digits := bytes.TrimLeft(trimmed, "+-0"); !bytes.Equal(digits, records.AppendNumberText(nil, math.Abs(f))) {
+		if digits := bytes.TrimLeft(trimmed, "+-0"); !bytes.Equal(digits, AppendNumberText(nil, math.Abs(f))) {
 			return 0, fmt.Errorf("%.60s is beyond 2^53, so a Lua number cannot hold it; keep it as a string", trimmed)
 		}
 	}
