@@ -1,0 +1,36 @@
+package main
+
+import "github.com/tfengine/tfengine/bench/inputs"
+
+// A workload is one piece of work and the programs that do it. Each has a file that adds it to workloads.
+type workload struct {
+	name string
+	// size is a count of unit at scale 1. It sizes the inputs, and is {n} in a command.
+	size int
+	unit string
+	// fixed says that -scale leaves the size alone.
+	fixed bool
+	// inputs are generated files; the one named text is {text} in a command.
+	inputs map[string]inputs.Generator
+	// script is what follows `tfengine run`. Without one, only the peers are compared.
+	script string
+	peers  []peer
+	// agree compares what two programs wrote to {out}. It is nil where each checks its own results.
+	agree func(want, got string) error
+}
+
+// A peer is another engine's program for a workload.
+type peer struct {
+	// name starts with the engine, which -peers selects: spark-sql.
+	name string
+	// command is split at spaces. {bench} is this folder, and python is that of -python.
+	command string
+	// warm says that the program repeats its job and prints the time of each, without its start-up.
+	warm bool
+	// divisor shrinks {n} for a slow peer, which is then compared by rate.
+	divisor int
+}
+
+var workloads []workload
+
+func add(w workload) { workloads = append(workloads, w) }
