@@ -49,7 +49,9 @@ type entry struct {
 	Checksum blob.Hash `json:"checksum"`
 }
 
-func (e *entry) checksum() blob.Hash { return append(taskkey.Digest{}.Hash(e.key()), e.Result...).Sum() }
+func (e *entry) checksum() blob.Hash {
+	return append(taskkey.Digest{}.Hash(e.key()), e.Result...).Sum()
+}
 
 // Cache is safe for concurrent use.
 type Cache struct {

@@ -7,10 +7,10 @@ import (
 	"github.com/tfengine/tfengine/engine/wire"
 )
 
-// Submit adds the next task; its reply comes as a notice.
-func (m *Master) Submit(task *wire.Task) {
+// Submit adds a task; its reply comes as a notice.
+func (m *Master) Submit(id wire.TaskID, task *wire.Task) {
 	m.log.prepare()
-	m.events.Put(func() { m.supervisor.Submit(task) })
+	m.events.Put(func() { m.supervisor.Submit(id, task) })
 }
 
 // Declare adds the next Data.
@@ -52,8 +52,20 @@ func (m *Master) Remembered(name string) ([]byte, bool) {
 
 // Remember returns once a value is in the journal.
 func (m *Master) Remember(name string, value []byte) error {
+	return m.commit(history.AppendRemember(nil, name, value))
+}
+
+// Settle returns once the notices of all events so far can be taken.
+func (m *Master) Settle() error {
+	// The second question is asked after the batch of the first has been flushed.
+	m.Progress()
+	m.Progress()
+	return m.commit(nil)
+}
+
+func (m *Master) commit(records []byte) error {
 	durable := make(chan struct{})
-	m.log.pending.Put(commit{records: history.AppendRemember(nil, name, value), durable: durable})
+	m.log.pending.Put(commit{records: records, durable: durable})
 	select {
 	case <-durable:
 		return nil

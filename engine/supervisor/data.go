@@ -196,6 +196,7 @@ func (s *Supervisor) assemble(d *datum, need level) error {
 		members[i] = *source
 		members[i].Name, members[i].View = declared.Name, declared.View
 		members[i].View.Member = ""
+		members[i].Size = declared.View.Clip(source.Size)
 	}
 	group := wire.Group(d.Kind, d.Name, members)
 	if d.learn(&group); need == present {

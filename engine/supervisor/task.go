@@ -56,10 +56,11 @@ func (t *task) rebuildable() bool {
 	return t.spec != nil && t.spec.Policy.Movable() && !t.spec.Policy.Effects
 }
 
-// Submit adds a task. IDs count up from 1, and its inputs have been declared.
-func (s *Supervisor) Submit(spec *wire.Task) {
-	t := &task{id: wire.TaskID(len(s.tasks) + 1), spec: spec, stage: s.stageOf(spec)}
-	s.tasks, s.awaiting = append(s.tasks, t), false
+// Submit adds a task whose inputs have been declared. IDs rise, and may leave gaps.
+func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
+	t := &task{id: id, spec: spec, stage: s.stageOf(spec)}
+	s.tasks = append(append(s.tasks, make([]*task, int(id)-1-len(s.tasks))...), t)
+	s.awaiting = false
 	t.stage.Sent++
 
 	var scratch [192]byte

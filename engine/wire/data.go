@@ -153,6 +153,14 @@ type Unavailable struct {
 
 func (u *Unavailable) Error() string { return fmt.Sprintf("cannot fetch %s: %s", u.Name, u.Cause) }
 
+// Clip returns how many of size bytes are in the range of the view.
+func (v View) Clip(size int64) int64 {
+	if !v.Ranged {
+		return size
+	}
+	return max(min(v.Length, size-v.Offset), 0)
+}
+
 // Cut narrows sections, read one after another, to the range of view.
 func (v View) Cut(sections []files.Section) []files.Section {
 	if !v.Ranged {

@@ -59,9 +59,25 @@ func (p *pipes) output(to io.Writer) error {
 		defer r.Close()
 		buffer := copyBuffers.Get().(*[64 << 10]byte)
 		defer copyBuffers.Put(buffer)
-		_, _ = io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:])
+		if _, err := io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]); errors.Is(err, os.ErrDeadlineExceeded) {
+			copyBuffered(to, r, buffer[:])
+		}
 	})
 	return nil
+}
+
+// copyBuffered copies what a pipe holds now, without waiting for more.
+func copyBuffered(to io.Writer, pipe *os.File, buffer []byte) {
+	const largestPipe = 1 << 20
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			for range largestPipe / len(buffer) {
+				if n, _ := syscall.Read(int(fd), buffer); n > 0 {
+					_, _ = to.Write(buffer[:n])
+				}
+			}
+		})
+	}
 }
 
 func (p *pipes) closeChild() {
@@ -85,7 +101,7 @@ func (p *pipes) drained() <-chan struct{} {
 // process that left the group may hold a pipe for ever.
 func (p *pipes) finish() error {
 	for _, file := range p.own {
-		_ = file.SetDeadline(time.Now().Add(lingerFor)) // fails only if it is closed already
+		_ = file.SetDeadline(time.Now()) // fails only if it is closed already
 	}
 	p.outputs.Wait()
 	p.feeding.Wait()

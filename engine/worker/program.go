@@ -69,13 +69,10 @@ func (f *focus) command(b *bay) (command process.Command, err error) {
 		}
 		command.Dir = spec.Cwd
 	}
-	for i, arg := range f.Task.Program.Args {
+	for _, arg := range f.Task.Program.Args {
 		// A relative path is the same on every worker, so output that shows it is too.
-		switch {
-		case arg.Staged && command.Dir != b.work:
+		if arg.Staged && command.Dir != b.work {
 			arg.Text = filepath.Join(b.work, arg.Text)
-		case arg.Staged && (i == 0 || strings.HasPrefix(arg.Text, "-")):
-			arg.Text = "./" + arg.Text
 		}
 		command.Args = append(command.Args, arg.Text)
 	}

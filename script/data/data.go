@@ -30,8 +30,10 @@ type Origin struct {
 	Members []*Data
 	Names   []string // of a directory's members, sorted
 
-	Place any         // the Host's own description of a file, an output or a task's input
-	ID    wire.DataID // the Host's to set
+	// These are the Host's to set.
+	Place     any // its own description of a file, an output or a task's input
+	Described *wire.Source
+	ID        wire.DataID
 }
 
 // Host reaches the content of Data that has a Place.
@@ -121,15 +123,16 @@ func Size(L *lua.LState, d *Data) int64 {
 	case d.View.Part > 0:
 		return files.Size(Sections(L, d))
 	case d.Origin.Place != nil:
-		size = describe(L, d).Size
+		source := describe(L, d)
+		if source.Kind == wire.Bundle && slices.ContainsFunc(source.Members, func(m wire.Source) bool { return m.View.Part > 0 }) {
+			return files.Size(Sections(L, d))
+		}
+		size = source.Size
 	}
 	for _, member := range d.Origin.Members {
 		size += Size(L, member)
 	}
-	if d.View.Ranged {
-		return max(min(d.View.Length, size-d.View.Offset), 0)
-	}
-	return size
+	return d.View.Clip(size)
 }
 
 // Entries returns the files of a directory at any depth, sorted, with their

@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -87,7 +88,7 @@ func Check(L *lua.LState, n int) *Data {
 
 // NewText is the Lua function Text.
 func NewText(L *lua.LState) int {
-	L.Push(Value(L, Text(L.OptString(2, "text"), L.CheckString(1))))
+	L.Push(Value(L, Text(L.OptString(2, "text"), lua51.CheckString(L, 1))))
 	return 1
 }
 
@@ -120,7 +121,7 @@ func size(L *lua.LState) int {
 }
 
 func file(L *lua.LState) int {
-	L.Push(Value(L, Member(L, Check(L, 1), L.CheckString(2))))
+	L.Push(Value(L, Member(L, Check(L, 1), lua51.CheckString(L, 2))))
 	return 1
 }
 
