@@ -1,0 +1,54 @@
+package compile
+
+import (
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+
+	"github.com/tfengine/tfengine/script/lua51/opcode"
+	"github.com/tfengine/tfengine/script/lua51/syntax"
+)
+
+// guardKeyedFields keeps keyed fields out of a constructor's list. The library
+// spreads a last "k = f()" into it, and after each full batch of items stores
+// the batch again, from stale registers, at every keyed field.
+func (c *corrector) guardKeyedFields(table *ast.TableExpr) {
+	items := 0
+	for _, field := range table.Fields {
+		if field.Key == nil {
+			items++
+			continue
+		}
+		syntax.Single(field.Value)
+		if items > 0 && items%lua.FieldsPerFlush == 0 {
+			c.marks[field.Key.Line()] = mark{kind: staleBatch}
+		}
+	}
+}
+
+// sizeTable gives a new table its true sizes; the library encodes them one way
+// and decodes them another.
+func sizeTable(inst opcode.Instruction, table *ast.TableExpr) opcode.Instruction {
+	items, names := 0, 0
+	for _, field := range table.Fields {
+		switch field.Key.(type) {
+		case nil:
+			items++
+		case *ast.StringExpr:
+			names++
+		}
+	}
+	return opcode.New(lua.OP_NEWTABLE, inst.A(), min(items, opcode.MaxOperand), min(names, opcode.MaxOperand))
+}
+
+// numberBatch stores a constructor's next batch of items. The library repeats
+// a number when a call follows a full batch, and loses numbers above 511.
+func (e *editor) numberBatch(inst opcode.Instruction) {
+	e.batches[inst.A()]++
+	batch := e.batches[inst.A()]
+	if batch <= opcode.MaxOperand {
+		e.emit(opcode.New(lua.OP_SETLIST, inst.A(), inst.B(), batch))
+		return
+	}
+	e.emit(opcode.New(lua.OP_SETLIST, inst.A(), inst.B(), 0))
+	e.emit(opcode.Instruction(batch))
+}

@@ -1,0 +1,172 @@
+package library
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+const bufferSize = 16 << 10
+
+// file is an open stream with C's buffering: it holds read-ahead or unwritten bytes, never both.
+type file struct {
+	source io.Reader // nil if the file is not for reading
+	sink   io.Writer // nil if it is not for writing
+	handle *os.File  // nil for a standard stream
+	child  *exec.Cmd // of popen
+	reader *bufio.Reader
+	writer *bufio.Writer
+	eager  bool // each write goes out at once
+	closed bool
+}
+
+// files is the state of the io library.
+type files struct {
+	streams                     Streams
+	metatable                   *lua.LTable
+	stdin, stdout               *lua.LUserData
+	defaultInput, defaultOutput *lua.LUserData
+	unfinished                  map[*file]struct{} // those that the garbage collector cannot close for us
+}
+
+type refusing struct{}
+
+func (refusing) Read([]byte) (int, error) { return 0, syscall.EBADF }
+
+// input returns the file's reader.
+func (f *file) input() *bufio.Reader {
+	if err := f.flush(); err != nil || f.source == nil {
+		return bufio.NewReaderSize(refusing{}, 0)
+	}
+	if f.reader == nil {
+		f.reader = bufio.NewReaderSize(f.source, bufferSize)
+	}
+	return f.reader
+}
+
+func (f *file) write(text []byte) error {
+	if f.sink == nil {
+		return syscall.EBADF
+	}
+	if f.reader != nil && f.reader.Buffered() > 0 {
+		if _, err := f.seek(0, io.SeekCurrent); err != nil {
+			return err
+		}
+	}
+	sink := f.sink
+	if !f.eager {
+		if f.writer == nil {
+			f.writer = bufio.NewWriterSize(f.sink, bufferSize)
+		}
+		sink = f.writer
+	}
+	_, err := sink.Write(text)
+	return err
+}
+
+func (f *file) flush() error {
+	if f.writer == nil {
+		return nil
+	}
+	return f.writer.Flush()
+}
+
+func (f *file) seek(offset int64, whence int) (int64, error) {
+	if f.handle == nil {
+		return 0, syscall.ESPIPE
+	}
+	if err := f.flush(); err != nil {
+		return 0, err
+	}
+	if f.reader != nil && whence == io.SeekCurrent {
+		offset -= int64(f.reader.Buffered())
+	}
+	position, err := f.handle.Seek(offset, whence)
+	if err == nil && f.reader != nil {
+		f.reader.Reset(f.source)
+	}
+	return position, err
+}
+
+func (fs *files) close(f *file) error {
+	f.closed = true
+	delete(fs.unfinished, f)
+	err := errors.Join(f.flush(), f.handle.Close())
+	if f.child != nil {
+		_ = f.child.Wait() // Lua 5.1 does not report the status
+	}
+	return err
+}
+
+func (fs *files) reset() {
+	fs.defaultInput, fs.defaultOutput = fs.stdin, fs.stdout
+	for f := range fs.unfinished {
+		_ = fs.close(f) // as at the exit of a C program, nobody is left to tell
+	}
+}
+
+func (fs *files) wrap(f *file) *lua.LUserData {
+	if f.handle != nil && (f.sink != nil || f.child != nil) {
+		fs.unfinished[f] = struct{}{}
+	}
+	return &lua.LUserData{Value: f, Metatable: fs.metatable, Env: fs.metatable}
+}
+
+func (fs *files) open(path, mode string) (*lua.LUserData, error) {
+	flags, ok := map[string]int{
+		"r": os.O_RDONLY, "w": os.O_WRONLY | os.O_CREATE | os.O_TRUNC, "a": os.O_WRONLY | os.O_CREATE | os.O_APPEND,
+		"r+": os.O_RDWR, "w+": os.O_RDWR | os.O_CREATE | os.O_TRUNC, "a+": os.O_RDWR | os.O_CREATE | os.O_APPEND,
+	}[strings.NewReplacer("b", "", "t", "").Replace(mode)]
+	if !ok {
+		return nil, syscall.EINVAL
+	}
+	handle, err := os.OpenFile(path, flags, 0o666) //nolint:gosec // the umask applies, as for any program
+	if errors.Is(err, syscall.EMFILE) {
+		runtime.GC() // closes the files that were read and dropped
+		runtime.Gosched()
+		handle, err = os.OpenFile(path, flags, 0o666) //nolint:gosec // as above
+	}
+	if err != nil {
+		return nil, err
+	}
+	f := &file{handle: handle}
+	if flags&os.O_WRONLY == 0 {
+		f.source = handle
+	} else {
+		_, _ = handle.Seek(0, io.SeekEnd) // where an append goes; a pipe has no end
+	}
+	if flags != os.O_RDONLY {
+		f.sink = handle
+	}
+	return fs.wrap(f), nil
+}
+
+func (fs *files) popen(script, mode string) (*lua.LUserData, error) {
+	if mode != "r" && mode != "w" {
+		return nil, syscall.EINVAL
+	}
+	for f := range fs.unfinished {
+		_ = f.flush() // the command may read it; an error stays with the file
+	}
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	f, theirs := &file{child: fs.shell(script)}, writeEnd
+	if mode == "r" {
+		f.handle, f.source, f.child.Stdout = readEnd, readEnd, writeEnd
+	} else {
+		f.handle, f.sink, f.child.Stdin, theirs = writeEnd, writeEnd, readEnd, readEnd
+	}
+	if err := errors.Join(f.child.Start(), theirs.Close()); err != nil {
+		return nil, errors.Join(err, f.handle.Close())
+	}
+	return fs.wrap(f), nil
+}
