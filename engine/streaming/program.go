@@ -29,7 +29,6 @@ type Program struct {
 	Env    []string
 	Stdout *os.File
 
-	Log    io.Writer // takes stderr without the reports
 	Count  func(name string, n float64)
 	Status func(text string)
 
@@ -104,45 +103,30 @@ func (p *Program) Kill() {
 	}
 }
 
-// reporter takes a program's stderr.
+// reporter takes a program's stderr. It acts on reports and keeps the end of the rest.
 type reporter struct {
 	program    *Program
 	line, tail []byte
-	log        []byte
 }
 
 func (r *reporter) Write(b []byte) (int, error) {
 	for piece := range bytes.Lines(b) {
 		if r.line = append(r.line, piece...); piece[len(piece)-1] == '\n' || len(r.line) > maxReportLine {
-			r.takeLine()
+			r.endLine()
 		}
 	}
-	r.writeLog()
+	r.tail = append(r.tail[:0], r.tail[max(len(r.tail)-stderrTail, 0):]...)
 	return len(b), nil
 }
 
 func (r *reporter) endLine() {
-	r.takeLine()
-	r.writeLog()
-}
-
-func (r *reporter) takeLine() {
 	if report, ok := bytes.CutPrefix(r.line, []byte("reporter:")); !ok || !r.report(strings.TrimSpace(string(report))) {
-		r.log = append(r.log, r.line...)
+		r.tail = append(r.tail, r.line...)
 	}
 	r.line = r.line[:0]
 }
 
-func (r *reporter) writeLog() {
-	if len(r.log) == 0 {
-		return
-	}
-	_, _ = r.program.Log.Write(r.log) // a lost log line must not fail the task
-	r.tail = append(r.tail, r.log...)
-	r.tail, r.log = append(r.tail[:0], r.tail[max(len(r.tail)-stderrTail, 0):]...), r.log[:0]
-}
-
-// report acts on "status:TEXT" or "counter:GROUP,NAME,AMOUNT". Anything else is left for the log.
+// report acts on "status:TEXT" or "counter:GROUP,NAME,AMOUNT".
 func (r *reporter) report(report string) bool {
 	kind, text, _ := strings.Cut(report, ":")
 	if kind == "status" {

@@ -1,0 +1,171 @@
+package recordlib
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/engine/formats"
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/script/data"
+)
+
+const (
+	defaultTasks = 8
+	minSplitSize = 64 << 10
+	maxSplitSize = 64 << 20
+	maxSplits    = 1_000_000
+
+	// When sizes are chosen automatically, work is estimated in bytes of plain text.
+	costOfOpening    = 4 << 10
+	compressionRatio = 4
+	maxPackedFiles   = 4096
+)
+
+// splitter plans the splits of one input.
+type splitter struct {
+	L       *lua.LState
+	given   options
+	reading Reading
+	shared  *lua.LTable // the reading options of splits of whole files
+	size    int64
+	splits  *lua.LTable
+
+	pack                 []*data.Data
+	packBytes, packWorth int64
+}
+
+func (m *module) splits(L *lua.LState) int {
+	o := optionsOf(L, L.Get(2), append([]string{"split_size", "tasks"}, readingOptions...)...)
+	s := &splitter{L: L, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0)}
+	s.shared, s.reading.Text = s.copyReading(), m.text()
+	inputs := Inputs(L, L.Get(1))
+	sizes := make([]int64, len(inputs))
+	var total int64
+	for i, d := range inputs {
+		sizes[i] = data.Size(L, d)
+		total += worth(d, sizes[i])
+	}
+	tasks := cmp.Or(o.whole("tasks", 1, maxSplits), defaultTasks)
+	tasks *= total/(tasks*maxSplitSize) + 1 // whole rounds of equal tasks
+	s.size = cmp.Or(o.whole("split_size", 1, 1<<53), max(total/tasks+1, minSplitSize))
+	for i, d := range inputs {
+		if sizes[i] <= s.size || !s.cut(d, sizes[i]) {
+			s.addWhole(d, sizes[i])
+		}
+	}
+	s.endPack()
+	return push(L, s.splits, lua.LNumber(total))
+}
+
+// worth estimates the work of reading a file, in bytes of plain text.
+func worth(d *data.Data, size int64) int64 {
+	if formats.Compressed(d.Name) {
+		size *= compressionRatio
+	}
+	return max(size, min(costOfOpening, 64*size))
+}
+
+func (s *splitter) copyReading() *lua.LTable {
+	reading := s.L.CreateTable(0, 2)
+	for _, name := range readingOptions {
+		if s.given.has(name) {
+			reading.RawSetString(name, s.given.get(name))
+		}
+	}
+	return reading
+}
+
+func (s *splitter) add(d *data.Data, size int64, reading *lua.LTable) *lua.LTable {
+	if s.splits.Len() == maxSplits {
+		s.L.RaiseError("the input would make over %d splits; raise split_size", maxSplits)
+	}
+	split := s.L.CreateTable(0, 4)
+	split.RawSetString("data", data.Value(s.L, d))
+	split.RawSetString("size", lua.LNumber(size))
+	split.RawSetString("reading", reading)
+	s.splits.Append(split)
+	return split
+}
+
+func (s *splitter) addWhole(d *data.Data, size int64) {
+	if s.packWorth+worth(d, size)/2 > s.size || len(s.pack) == maxPackedFiles {
+		s.endPack()
+	}
+	s.pack, s.packBytes, s.packWorth = append(s.pack, d), s.packBytes+size, s.packWorth+worth(d, size)
+}
+
+func (s *splitter) endPack() {
+	if len(s.pack) > 0 {
+		s.add(data.Bundle(s.L, s.pack), s.packBytes, s.shared)
+	}
+	s.pack, s.packBytes, s.packWorth = nil, 0, 0
+}
+
+// cut adds the ranges of a large file, if it is of a kind that can be cut.
+func (s *splitter) cut(d *data.Data, size int64) bool {
+	if s.reading.Format == "files" || d.View.Part > 0 || d.View.Ranged || d.Origin.Kind == wire.Bundle {
+		return false
+	}
+	if size/s.size > maxSplits {
+		s.L.RaiseError("%s would make over %d splits; raise split_size", d.Name, maxSplits)
+	}
+	cut := formats.CutLines
+	if s.reading.Format == "csv" {
+		cut = formats.CutCSV
+	}
+	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, s.size)
+	if check(s.L, err); cuts.Offsets == nil {
+		return false
+	}
+	s.endPack()
+	reading := s.readingOfPieces(cuts.Options)
+	for i, end := range cuts.Offsets[1:] {
+		start := cuts.Offsets[i]
+		split := s.add(d.Range(start, end-start), end-start, reading)
+		split.RawSetString("start", lua.LNumber(start))
+		if cuts.Options.Width > 0 {
+			split.RawSetString("width", lua.LNumber(cuts.Options.Width))
+		}
+	}
+	return true
+}
+
+// readingOfPieces returns the reading options with what the start of the file said.
+func (s *splitter) readingOfPieces(found formats.Options) *lua.LTable {
+	reading := s.copyReading()
+	reading.RawSetString("skip", lua.LNil)
+	if s.reading.Format == "csv" {
+		reading.RawSetString("separator", lua.LString([]byte{found.Separator}))
+	}
+	if found.Names != nil {
+		reading.RawSetString("header", listOf(s.L, found.Names, func(name string) lua.LValue { return lua.LString(name) }))
+	}
+	return reading
+}
+
+// dataReader reads ranges of a Data, and fetches no more of it than those.
+type dataReader struct {
+	L *lua.LState
+	d *data.Data
+}
+
+func (r dataReader) ReadAt(b []byte, offset int64) (n int, err error) {
+	for _, section := range data.Sections(r.L, r.d.Range(offset, int64(len(b)))) {
+		file, err := section.Open()
+		if err != nil {
+			return n, err
+		}
+		read, err := io.ReadFull(file, b[n:n+int(section.Length)])
+		file.Close()
+		if n += read; err != nil {
+			return n, fmt.Errorf("%s: %w", r.d.Name, err)
+		}
+	}
+	if n < len(b) {
+		return n, io.EOF
+	}
+	return n, nil
+}
