@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfengine/tfengine/engine/words"
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 )
 
 // Open returns a new copy of the module.
@@ -29,28 +30,25 @@ func transform(change func(string) string) lua.LGFunction {
 	}
 }
 
-// A wordIterator holds its own Lua function, which saves an allocation for each line.
+// A wordIterator is one allocation for each line, and a for loop steps it without a call.
 type wordIterator struct {
-	function lua.LFunction
-	rest     string
+	interp.Iterator
+	text string
+	from int
 }
 
 func iterateWords(L *lua.LState) int {
-	it := &wordIterator{rest: lua51.CheckString(L, 1)}
-	it.function = lua.LFunction{IsG: true, Env: L.G.Global, GFunction: it.next}
-	L.Push(&it.function)
+	it := &wordIterator{text: lua51.CheckString(L, 1)}
+	L.Push(it.Function(interp.Of(L), it))
 	return 1
 }
 
-func (it *wordIterator) next(L *lua.LState) int {
-	start, end := words.Next(it.rest, 0)
-	if start == end {
-		L.Push(lua.LNil)
-	} else {
-		L.Push(lua51.String(L, it.rest[start:end]))
+func (it *wordIterator) Step(t *interp.Thread, _, _ lua.LValue) (word, _ lua.LValue) {
+	start, end := words.Next(it.text, it.from)
+	if it.from = end; start == end {
+		return lua.LNil, nil
 	}
-	it.rest = it.rest[end:]
-	return 1
+	return t.String(it.text[start:end]), nil
 }
 
 func split(L *lua.LState) int {
