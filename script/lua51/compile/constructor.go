@@ -40,11 +40,22 @@ func sizeTable(inst opcode.Instruction, table *ast.TableExpr) opcode.Instruction
 	return opcode.New(lua.OP_NEWTABLE, inst.A(), min(items, opcode.MaxOperand), min(names, opcode.MaxOperand))
 }
 
+// progress counts what a constructor has stored so far.
+type progress struct{ batches, keyed int }
+
+// locateKeyedField gives a constructor's store the line of its field, not that of the whole table.
+func (e *editor) locateKeyedField(inst opcode.Instruction, site int) {
+	if _, inConstructor := e.chunk.site(site).Node.(*ast.TableExpr); inConstructor {
+		e.tables[inst.A()].keyed++
+		e.sites[len(e.sites)-1] = site + e.tables[inst.A()].keyed
+	}
+}
+
 // numberBatch stores a constructor's next batch of items. The library repeats
 // a number when a call follows a full batch, and loses numbers above 511.
 func (e *editor) numberBatch(inst opcode.Instruction) {
-	e.batches[inst.A()]++
-	batch := e.batches[inst.A()]
+	e.tables[inst.A()].batches++
+	batch := e.tables[inst.A()].batches
 	if batch <= opcode.MaxOperand {
 		e.emit(opcode.New(lua.OP_SETLIST, inst.A(), inst.B(), batch))
 		return

@@ -40,11 +40,11 @@ func (c *corrector) placeholderStatement(near ast.PositionHolder, m mark) ast.St
 // editor copies one function's code, with repairs.
 type editor struct {
 	*corrector
-	proto   *lua.FunctionProto
-	pc      int // in the old code
-	code    []uint32
-	sites   []int
-	batches [256]int // stored so far, by the register of the table
+	proto  *lua.FunctionProto
+	pc     int // in the old code
+	code   []uint32
+	sites  []int
+	tables [256]progress // of constructors, by register
 }
 
 func (e *editor) emit(inst opcode.Instruction) {
@@ -117,8 +117,11 @@ func (e *editor) copyInstruction(inst opcode.Instruction) {
 			e.emit(opcode.Instruction(e.proto.Code[e.pc]))
 		}
 	case lua.OP_NEWTABLE:
-		e.batches[inst.A()] = 0
+		e.tables[inst.A()] = progress{}
 		e.emit(sizeTable(inst, e.chunk.site(site).Node.(*ast.TableExpr)))
+	case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
+		e.emit(inst)
+		e.locateKeyedField(inst, site)
 	case lua.OP_SETLIST:
 		if e.marks[site].kind != staleBatch {
 			e.numberBatch(inst)

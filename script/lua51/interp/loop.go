@@ -74,8 +74,7 @@ func (t *Thread) run(floor int) {
 
 // runSimple executes f for as long as nothing can fail, call or move the
 // registers. It returns the first instruction that might, with f.Pc just past it.
-//
-//nolint:funlen,gocognit,gocyclo,cyclop,maintidx // one flat switch: a call for each instruction would double its cost
+// It is one flat switch because a call for each instruction would double its cost.
 func (t *Thread) runSimple(f *layout.Frame) opcode.Instruction {
 	code, k := f.Fn.Proto.Code, f.Fn.Proto.Constants
 	r, pc := t.reg.Array[f.LocalBase:], f.Pc

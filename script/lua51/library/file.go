@@ -127,11 +127,11 @@ func (fs *files) open(path, mode string) (*lua.LUserData, error) {
 	if !ok {
 		return nil, syscall.EINVAL
 	}
-	handle, err := os.OpenFile(path, flags, 0o666) //nolint:gosec // the umask applies, as for any program
+	handle, err := os.OpenFile(path, flags, 0o666)
 	if errors.Is(err, syscall.EMFILE) {
 		runtime.GC() // closes the files that were read and dropped
 		runtime.Gosched()
-		handle, err = os.OpenFile(path, flags, 0o666) //nolint:gosec // as above
+		handle, err = os.OpenFile(path, flags, 0o666)
 	}
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func Seed(t *interp.Thread, seed uint64) { hostOf(t).random.Seed(seed, 0x9e3779b
 // metatables of all basic types but strings.
 func Reset(t *interp.Thread) {
 	h := hostOf(t)
-	h.files.reset()
+	h.reset()
 	h.registry = nil
 	if metatables := layout.OfGlobal(t.L.G).BuiltinMts; len(metatables) > 1 {
 		for kind := range metatables {

@@ -59,7 +59,7 @@ func clock(t *interp.Thread) int {
 
 // shell prepares a command on the state's standard streams.
 func (fs *files) shell(script string) *exec.Cmd {
-	command := exec.Command("/bin/sh", "-c", script) //nolint:gosec,noctx // running the script's command is the point
+	command := exec.Command("/bin/sh", "-c", script)
 	command.Stdout, command.Stderr = fs.streams.Stdout, fs.streams.Stderr
 	if stdin, ok := fs.streams.Stdin.(*os.File); ok { // any other reader would be drained, wanted or not
 		command.Stdin = stdin

@@ -92,13 +92,14 @@ func ParseBase(s string, base int) (float64, bool) {
 		body = body[2:]
 	}
 	n, err := strconv.ParseUint(body, base, 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) {
-		return 0, false
+	if errors.Is(err, strconv.ErrRange) { // it stopped at the overflow, and n is the largest
+		digits := "0123456789abcdefghijklmnopqrstuvwxyz"[:base]
+		return float64(n), strings.Trim(body, digits+strings.ToUpper(digits)) == ""
 	}
-	if negative && err == nil {
+	if negative {
 		n = -n // the result is unsigned
 	}
-	return float64(n), true
+	return float64(n), err == nil
 }
 
 func cutSign(s string) (body string, negative bool) {

@@ -199,8 +199,10 @@ func (p *parser) arguments(call *ast.FuncCallExpr) ast.Expr {
 	return at(p, line, call)
 }
 
+// constructor follows the table's site with one for each keyed field.
 func (p *parser) constructor() ast.Expr {
 	line, table := p.line, &ast.TableExpr{}
+	var keyed []Site
 	for p.advance(); p.token.kind != "}"; {
 		field := &ast.Field{}
 		if p.token.kind == "[" {
@@ -213,12 +215,17 @@ func (p *parser) constructor() ast.Expr {
 		}
 		field.Value = p.expression()
 		table.Fields = append(table.Fields, field)
+		if field.Key != nil {
+			keyed = append(keyed, Site{Line: p.lastLine, Scope: p.scope})
+		}
 		if !p.accept(",") && !p.accept(";") {
 			break
 		}
 	}
 	p.expectClosing("}", "{", line)
-	return here(p, table)
+	here(p, table)
+	p.sites = append(p.sites, keyed...)
+	return table
 }
 
 // function parses from the parameter list to "end".

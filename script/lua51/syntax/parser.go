@@ -28,9 +28,12 @@ func (p *parser) advance() {
 	p.token = p.scan()
 }
 
+// lookahead returns the kind of the next token. As in Lua, the current one then counts as being on its line.
 func (p *parser) lookahead() string {
 	ahead := p.lexer
-	return ahead.scan().kind
+	next := ahead.scan()
+	p.token.line = next.line
+	return next.kind
 }
 
 func (p *parser) reject(message string) {
