@@ -41,10 +41,9 @@ func NewThread(L *lua.LState) *lua.LState { return interp.Of(L).NewThread().L }
 // Seed seeds math.random.
 func Seed(L *lua.LState, seed uint64) { library.Seed(interp.Of(L), seed) }
 
-// Reset ends what a task left behind: it flushes and closes files open for
-// writing, waits for commands, restores the default input and output, and removes
-// the metatables of basic types other than strings. Abandoned coroutines and
-// files open for reading are ordinary garbage.
+// Reset ends what a task left behind: it flushes and closes files, waits for
+// commands, restores the default input and output, and removes the metatables of
+// basic types other than strings. Abandoned coroutines are ordinary garbage.
 func Reset(L *lua.LState) { library.Reset(interp.Of(L)) }
 
 // Chunk is compiled source.

@@ -35,7 +35,7 @@ func Source(source, name string) (*Chunk, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &corrector{chunk: &Chunk{Name: name, Source: source, sites: tree.Sites}, marks: map[int]mark{}}
+	c := &corrector{chunk: &Chunk{Name: name, Source: source, sites: tree.Sites}, marks: map[int]mark{}, stale: map[int]bool{}}
 	if err := c.compile(tree); err != nil {
 		return nil, err
 	}
@@ -46,6 +46,8 @@ func Source(source, name string) (*Chunk, error) {
 type corrector struct {
 	chunk    *Chunk
 	marks    map[int]mark // by site
+	stale    map[int]bool // the sites whose OP_SETLIST is to be deleted
+	literals int          // in constructors so far, in the current function
 	loop     int          // the site of the innermost loop
 	branches int          // in the current function
 }

@@ -20,9 +20,43 @@ func (c *corrector) guardKeyedFields(table *ast.TableExpr) {
 		}
 		syntax.Single(field.Value)
 		if items > 0 && items%lua.FieldsPerFlush == 0 {
-			c.marks[field.Key.Line()] = mark{kind: staleBatch}
+			c.stale[field.Key.Line()] = true
 		}
 	}
+}
+
+// deferLiterals hides a big data table's literals from the library, which
+// compares each constant with all before it.
+func (c *corrector) deferLiterals(table *ast.TableExpr) {
+	hide := func(expr ast.Expr) ast.Expr {
+		var value lua.LValue
+		if f, ok := literalValue(expr); ok {
+			value = lua.LNumber(f)
+		} else if s, ok := expr.(*ast.StringExpr); ok {
+			value = lua.LString(s.Value)
+		} else {
+			return expr
+		}
+		if c.literals++; c.literals < 1000 {
+			return expr
+		}
+		return c.placeholder(expr, mark{kind: loadConstant, value: value})
+	}
+	for _, field := range table.Fields {
+		field.Key, field.Value = hide(field.Key), hide(field.Value)
+	}
+}
+
+// constant returns the index of a literal that deferLiterals hid.
+func (e *editor) constant(value lua.LValue) int {
+	index, known := e.constants[value]
+	if !known {
+		if index = len(e.proto.Constants); index > opcode.MaxWide {
+			e.refuse(e.proto.LineDefined)
+		}
+		e.constants[value], e.proto.Constants = index, append(e.proto.Constants, value)
+	}
+	return index
 }
 
 // sizeTable gives a new table its true sizes; the library encodes them one way

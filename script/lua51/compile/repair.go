@@ -14,13 +14,14 @@ type markKind uint8
 const (
 	padding       markKind = iota // a placeholder to delete
 	closeUpvalues                 // a placeholder to turn into OP_CLOSE
-	staleBatch                    // an OP_SETLIST here is to be deleted
+	loadConstant                  // a placeholder to turn into OP_LOADK
 )
 
 // mark asks for a repair of the instruction that comes from one site.
 type mark struct {
 	kind     markKind
 	register int
+	value    lua.LValue
 }
 
 // placeholder returns a nil whose instruction will be repaired as m says.
@@ -40,11 +41,12 @@ func (c *corrector) placeholderStatement(near ast.PositionHolder, m mark) ast.St
 // editor copies one function's code, with repairs.
 type editor struct {
 	*corrector
-	proto  *lua.FunctionProto
-	pc     int // in the old code
-	code   []uint32
-	sites  []int
-	tables [256]progress // of constructors, by register
+	proto     *lua.FunctionProto
+	pc        int // in the old code
+	code      []uint32
+	sites     []int
+	constants map[lua.LValue]int
+	tables    [256]progress // of constructors, by register
 }
 
 func (e *editor) emit(inst opcode.Instruction) {
@@ -62,7 +64,8 @@ func (c *corrector) repair(p *lua.FunctionProto) {
 	for _, child := range p.FunctionPrototypes {
 		c.repair(child)
 	}
-	e := &editor{corrector: c, proto: p, code: make([]uint32, 0, len(p.Code)), sites: make([]int, 0, len(p.Code))}
+	e := &editor{corrector: c, proto: p, constants: map[lua.LValue]int{}}
+	e.code, e.sites = make([]uint32, 0, len(p.Code)), make([]int, 0, len(p.Code))
 	e.copyCode()
 	p.Code, origin.sites = e.code, e.sites
 	p.Constants = append(p.Constants, origin)
@@ -85,7 +88,7 @@ func (e *editor) copyCode() {
 		}
 		e.copyInstruction(inst)
 	}
-	if len(jumps) > 0 && len(old) > opcode.MaxJump { // the library lets a long jump wrap round
+	if len(jumps) > 0 && max(len(old), len(e.code)) > opcode.MaxJump { // the library lets a long jump wrap round
 		e.refuse(e.proto.LineDefined)
 	}
 	for _, pc := range jumps {
@@ -101,10 +104,13 @@ func (e *editor) copyInstruction(inst opcode.Instruction) {
 	site := e.proto.DbgSourcePositions[e.pc]
 	switch inst.Op() {
 	case lua.OP_LOADNIL:
-		if m, ok := e.marks[site]; !ok || m.kind == staleBatch {
+		switch m, marked := e.marks[site]; {
+		case !marked:
 			e.emit(inst)
-		} else if m.kind == closeUpvalues {
+		case m.kind == closeUpvalues:
 			e.emit(opcode.New(lua.OP_CLOSE, m.register, 0, 0))
+		case m.kind == loadConstant:
+			e.emit(opcode.New(lua.OP_LOADK, inst.A(), e.constant(m.value), 0))
 		}
 	case lua.OP_MOVE, lua.OP_MOVEN: // a run of moves would not survive the deletions
 		if inst.A() != inst.B() {
@@ -123,7 +129,7 @@ func (e *editor) copyInstruction(inst opcode.Instruction) {
 		e.emit(inst)
 		e.locateKeyedField(inst, site)
 	case lua.OP_SETLIST:
-		if e.marks[site].kind != staleBatch {
+		if !e.stale[site] {
 			e.numberBatch(inst)
 		}
 		if inst.C() == 0 {

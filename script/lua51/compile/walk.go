@@ -81,12 +81,13 @@ func (c *corrector) expression(expr ast.Expr) ast.Expr {
 		for _, field := range e.Fields {
 			field.Key, field.Value = c.expression(field.Key), c.expression(field.Value)
 		}
+		c.deferLiterals(e)
 		c.guardKeyedFields(e)
 	case *ast.FunctionExpr:
-		outer := c.branches
-		c.branches = 0
+		branches, literals := c.branches, c.literals
+		c.branches, c.literals = 0, 0
 		c.block(e.Stmts)
-		c.branches = outer
+		c.branches, c.literals = branches, literals
 	case *ast.StringConcatOpExpr:
 		e.Lhs, e.Rhs = c.expression(e.Lhs), c.expression(e.Rhs)
 	case *ast.RelationalOpExpr:

@@ -40,37 +40,50 @@ func runForLibrary(L *lua.LState, frame *layout.Frame) {
 // finish runs a frame that was just entered until it returns or yields.
 func (t *Thread) finish(frame *layout.Frame) {
 	if frame.Fn.IsG {
-		t.runGo(frame)
+		t.start(frame)
 	} else {
 		t.run(frame.Idx)
 	}
 }
 
-// runGo reports false if the function yielded, which leaves its frame in place.
-func (t *Thread) runGo(frame *layout.Frame) bool {
-	count := frame.Fn.GFunction(t.L)
-	if count < 0 {
-		return false
+// start runs a new frame if it is a Go function's, and reports false if that yielded and so stays in place.
+func (t *Thread) start(frame *layout.Frame) bool {
+	if frame.Fn.IsG {
+		count := frame.Fn.GFunction(t.L)
+		if count < 0 {
+			return false
+		}
+		t.leave(frame, t.reg.Top-count, count)
 	}
-	t.leave(frame, t.reg.Top-count, count)
 	return true
 }
 
 // enter pushes a frame for the value in register base.
 func (t *Thread) enter(base, nargs, nresults int) *layout.Frame {
-	t.reg.Top = base + 1 + nargs
 	fn, ok := t.reg.Array[base].(*lua.LFunction)
 	if !ok {
+		t.reg.Top = base + 1 + nargs
 		fn = t.insertCallMetamethod(base)
 		nargs++
 	}
-	f := t.stack.next()
-	f.Fn, f.Pc, f.TailCall = fn, 0, 0
-	f.Base, f.LocalBase, f.ReturnBase, f.NArgs, f.NRet = base, base+1, base, nargs, nresults
-	t.state.CurrentFrame = f
+	f := t.push(fn, base, nargs, nresults)
 	if !fn.IsG {
 		t.placeArguments(f)
 	}
+	return f
+}
+
+func (t *Thread) push(fn *lua.LFunction, base, nargs, nresults int) *layout.Frame {
+	t.reg.Top = base + 1 + nargs
+	s := &t.stack
+	if s.sp >= len(s.frames) || s.IsFull() {
+		s.grow()
+	}
+	f := s.frames[s.sp]
+	s.sp++
+	t.state.CurrentFrame = f
+	f.Fn, f.Pc, f.TailCall = fn, 0, 0
+	f.Base, f.LocalBase, f.ReturnBase, f.NArgs, f.NRet = base, base+1, base, nargs, nresults
 	return f
 }
 

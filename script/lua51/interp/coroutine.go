@@ -46,7 +46,8 @@ func (t *Thread) Resume(co *Thread, args []lua.LValue) (count int, failure lua.L
 	if co.phase != suspended {
 		return 0, lua.LString("cannot resume " + t.Status(co) + " coroutine")
 	}
-	if co.stack.limit = t.stack.limit - t.stack.sp - resumeDepth; co.stack.limit <= 0 {
+	co.stack.below = t.stack.below + t.stack.sp + resumeDepth
+	if co.stack.limit = maxDepth - co.stack.below; co.stack.limit <= 0 {
 		return 0, lua.LString("stack overflow")
 	}
 	co.phase = active

@@ -26,10 +26,6 @@ func (t *Thread) runSlowly(f *layout.Frame, inst opcode.Instruction) {
 		t.set(a, t.Index(r[inst.B()], operand(r, k, inst.C())))
 	case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
 		t.setIndex(r[inst.A()], operand(r, k, inst.B()), operand(r, k, inst.C()))
-	case lua.OP_SELF:
-		object := r[inst.B()]
-		t.set(a, t.Index(object, operand(r, k, inst.C())))
-		t.set(a+1, object)
 	case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
 		t.set(a, t.arithmetic(inst.Op(), operand(r, k, inst.B()), operand(r, k, inst.C())))
 	case lua.OP_UNM:
@@ -45,6 +41,8 @@ func (t *Thread) runSlowly(f *layout.Frame, inst opcode.Instruction) {
 	case lua.OP_FORPREP:
 		t.prepareLoop(r[inst.A():])
 		f.Pc += inst.Jump()
+	case lua.OP_TFORLOOP:
+		t.iterate(f, a, inst.C())
 	case lua.OP_CLOSURE:
 		t.openBelow = t.reg.Top
 		fallthrough

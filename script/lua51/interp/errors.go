@@ -74,7 +74,7 @@ func (t *Thread) Protect(nargs, nresults int, handler func(lua.LValue) lua.LValu
 	}
 	failure := t.errorValue(caught)
 	if failure != nil && handler != nil {
-		t.stack.limit = min(limit, maxDepth) + handlerDepth
+		t.stack.limit = maxDepth - t.stack.below + handlerDepth
 		failure = handler(failure)
 	}
 	t.closeUpvalues(base)

@@ -35,8 +35,8 @@ type iteratorValue struct{ *Iterator }
 func (iteratorValue) String() string       { return "iterator" }
 func (iteratorValue) Type() lua.LValueType { return lua.LTUserData }
 
-func stepperOf(v lua.LValue) Stepper {
-	if fn, ok := v.(*lua.LFunction); ok && fn.IsG && len(fn.Upvalues) == 1 {
+func stepperOf(fn *lua.LFunction) Stepper {
+	if fn != nil && fn.IsG && len(fn.Upvalues) == 1 {
 		if it, ok := fn.Upvalues[0].Value().(iteratorValue); ok {
 			return it.stepper
 		}
@@ -58,23 +58,9 @@ func stepByHand(L *lua.LState) (count int) {
 
 // iterate takes one step of the generic for whose three values start at register a.
 func (t *Thread) iterate(f *layout.Frame, a, variables int) {
-	r := t.reg.Array[a:]
 	t.reg.Top = a + 3
-	if stepper := stepperOf(r[0]); stepper != nil && variables <= 2 {
-		first, second := stepper.Step(t, r[1], r[2])
-		if second == nil {
-			second = lua.LNil
-		}
-		r = t.reg.Array[a:]
-		r[3], r[4] = first, second
-	} else {
-		t.PushAll(r[:3]...)
-		t.Call(2, variables)
-		r = t.reg.Array[a:]
-	}
-	more := r[3] != nil && !table.IsNil(r[3])
-	if more {
-		r[2] = r[3]
-	}
-	f.Pc = branch(f.Fn.Proto.Code, f.Pc, more)
+	t.PushAll(t.reg.Array[a : a+3]...)
+	t.Call(2, variables)
+	t.set(a+2, t.reg.Array[a+3])
+	f.Pc = branch(f.Fn.Proto.Code, f.Pc, !table.IsNil(t.reg.Array[a+3]))
 }

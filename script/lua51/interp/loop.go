@@ -9,75 +9,20 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
-// operand reads a register or a constant.
-func operand(registers, constants []lua.LValue, field int) lua.LValue {
-	if field >= opcode.Constant {
-		return constants[field-opcode.Constant]
-	}
-	return registers[field]
-}
-
-func numbers(registers, constants []lua.LValue, inst opcode.Instruction) (a, b lua.LNumber, ok bool) {
-	a, ok = operand(registers, constants, inst.B()).(lua.LNumber)
-	b, also := operand(registers, constants, inst.C()).(lua.LNumber)
-	return a, b, ok && also
-}
-
-// Truth is whether v is neither nil nor false.
-func Truth(v lua.LValue) bool {
-	if b, isBool := v.(lua.LBool); isBool {
-		return bool(b)
-	}
-	return !table.IsNil(v)
-}
-
-// branch returns the pc after a test at pc-1, and after the jump that follows it if that is taken.
-func branch(code []uint32, pc int, taken bool) int {
-	if jump := opcode.Instruction(code[pc]); taken && jump.Op() == lua.OP_JMP {
-		return pc + 1 + jump.Jump()
-	}
-	return pc + 1
-}
-
 // run executes Lua frames until only floor frames are left, or a coroutine yields.
 func (t *Thread) run(floor int) {
-	for t.stack.sp > floor {
-		f := t.state.CurrentFrame
-		inst := t.runSimple(f)
-		a, count := f.LocalBase+inst.A(), inst.B()-1
-		switch inst.Op() {
-		case lua.OP_CALL, lua.OP_TAILCALL:
-			if count < 0 {
-				count = t.reg.Top - a - 1
-			}
-			if inst.Op() == lua.OP_CALL {
-				f = t.enter(a, count, inst.C()-1)
-			} else {
-				f = t.tailCall(f, a, count)
-			}
-			if f.Fn.IsG && !t.runGo(f) {
-				return
-			}
-		case lua.OP_RETURN:
-			if count < 0 {
-				count = t.reg.Top - a
-			}
-			t.closeUpvalues(f.LocalBase)
-			t.leave(f, a, count)
-		case lua.OP_TFORLOOP:
-			t.iterate(f, a, inst.C())
-		default:
-			t.runSlowly(f, inst)
-		}
+	for t.stack.sp > floor && t.runFrame(t.state.CurrentFrame) {
 	}
 }
 
-// runSimple executes f for as long as nothing can fail, call or move the
-// registers. It returns the first instruction that might, with f.Pc just past it.
+// runFrame executes f until it calls a Lua function or returns, and reports false on a yield.
 // It is one flat switch because a call for each instruction would double its cost.
-func (t *Thread) runSimple(f *layout.Frame) opcode.Instruction {
-	code, k := f.Fn.Proto.Code, f.Fn.Proto.Constants
-	r, pc := t.reg.Array[f.LocalBase:], f.Pc
+// A case that can finish its instruction continues; the others fall to runSlowly.
+func (t *Thread) runFrame(f *layout.Frame) bool {
+	code, k, base := f.Fn.Proto.Code, f.Fn.Proto.Constants, f.LocalBase
+	r, pc := t.reg.Array[base:], f.Pc
+	var iterator *lua.LFunction // of the latest generic for
+	var stepper Stepper         // of iterator, if it has one
 	for {
 		inst := opcode.Instruction(code[pc])
 		pc++
@@ -115,6 +60,13 @@ func (t *Thread) runSimple(f *layout.Frame) opcode.Instruction {
 					continue
 				}
 			}
+		case lua.OP_SELF:
+			f.Pc, t.reg.Top = pc, base+a+2
+			object := r[inst.B()]
+			method := t.Index(object, operand(r, k, inst.C()))
+			r = t.reg.Array[base:]
+			r[a], r[a+1] = method, object
+			continue
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
 			if object, ok := r[a].(*lua.LTable); ok && table.IsNil(object.Metatable) {
 				if key := operand(r, k, inst.B()); isKey(key) {
@@ -137,9 +89,14 @@ func (t *Thread) runSimple(f *layout.Frame) opcode.Instruction {
 				r[a] = t.Number(float64(x * y))
 				continue
 			}
-		case lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
+		case lua.OP_DIV:
 			if x, y, ok := numbers(r, k, inst); ok {
-				r[a] = t.Number(number.Apply(operators[inst.Op()-lua.OP_ADD], float64(x), float64(y)))
+				r[a] = t.Number(float64(x / y))
+				continue
+			}
+		case lua.OP_MOD:
+			if x, y, ok := numbers(r, k, inst); ok {
+				r[a] = t.Number(number.Mod(float64(x), float64(y)))
 				continue
 			}
 		case lua.OP_UNM:
@@ -195,8 +152,56 @@ func (t *Thread) runSimple(f *layout.Frame) opcode.Instruction {
 				pc += inst.Jump()
 			}
 			continue
+		case lua.OP_TFORLOOP:
+			f.Pc, t.reg.Top = pc, base+a+3
+			if fn, _ := r[a].(*lua.LFunction); fn != iterator {
+				iterator, stepper = fn, stepperOf(fn)
+			}
+			if stepper == nil || inst.C() > 2 {
+				break
+			}
+			first, second := stepper.Step(t, r[a+1], r[a+2])
+			r = t.reg.Array[base:]
+			if first == nil || table.IsNil(first) {
+				pc++
+				continue
+			}
+			if r[a+2], r[a+3] = first, first; inst.C() == 2 {
+				r[a+4] = orNil(second)
+			}
+			pc = branch(code, pc, true)
+			continue
+		case lua.OP_CALL:
+			f.Pc = pc
+			fn, _ := r[a].(*lua.LFunction)
+			if fn == nil {
+				return t.start(t.enter(base+a, t.count(inst, base+a+1), inst.C()-1))
+			}
+			callee := t.push(fn, base+a, t.count(inst, base+a+1), inst.C()-1)
+			if !fn.IsG {
+				t.placeArguments(callee)
+				return true
+			}
+			if results := fn.GFunction(t.L); results < 0 {
+				return false
+			} else if inst.C() == 1 { // a statement
+				t.stack.sp--
+				t.state.CurrentFrame = f
+			} else {
+				t.leave(callee, t.reg.Top-results, results)
+			}
+			r = t.reg.Array[base:]
+			continue
+		case lua.OP_TAILCALL:
+			f.Pc = pc
+			return t.start(t.tailCall(f, base+a, t.count(inst, base+a+1)))
+		case lua.OP_RETURN:
+			t.closeUpvalues(base)
+			t.leave(f, base+a, t.count(inst, base+a))
+			return true
 		}
 		f.Pc = pc
-		return inst
+		t.runSlowly(f, inst)
+		r, pc = t.reg.Array[base:], f.Pc
 	}
 }

@@ -14,9 +14,11 @@ const maxDepth = 50_000
 type callStack struct {
 	frames    []*layout.Frame
 	sp, limit int
+	below     int // the depth of the threads that resumed this one
 	thread    *Thread
 }
 
+// grow adds frames with their Idx and Parent set for good.
 func (s *callStack) grow() {
 	if s.sp >= s.limit {
 		s.RegistryOverflow()
@@ -27,15 +29,6 @@ func (s *callStack) grow() {
 		parent = &more[i]
 		s.frames = append(s.frames, parent)
 	}
-}
-
-// next returns a new top frame, with only Idx and Parent set.
-func (s *callStack) next() *layout.Frame {
-	if s.sp >= min(len(s.frames), s.limit) {
-		s.grow()
-	}
-	s.sp++
-	return s.frames[s.sp-1]
 }
 
 func (s *callStack) At(sp int) *layout.Frame { return s.frames[sp] }
@@ -59,8 +52,12 @@ func (s *callStack) Pop() *layout.Frame {
 }
 
 func (s *callStack) Push(frame layout.Frame) {
+	if s.sp == len(s.frames) {
+		s.grow()
+	}
 	frame.Idx = s.sp
-	*s.next() = frame
+	*s.frames[s.sp] = frame
+	s.sp++
 }
 
 var stackMethods = []any{

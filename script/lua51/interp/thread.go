@@ -11,6 +11,8 @@
 package interp
 
 import (
+	"slices"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/layout"
@@ -19,8 +21,9 @@ import (
 
 const (
 	// MaxValues bounds the values on one thread's stack.
-	MaxValues = 1 << 24
-	slabSize  = 16 // a live value keeps its whole slab alive
+	MaxValues     = 1 << 24
+	mainRegisters = 128
+	slabSize      = 32 // a live value keeps its whole slab alive
 )
 
 // VM is what the threads of one state share.
@@ -53,6 +56,9 @@ func (vm *VM) Int(i int) lua.LValue { return vm.Number(float64(i)) }
 
 // String boxes s.
 func (vm *VM) String(s string) lua.LValue {
+	if len(s) > 1024 { // a slab would keep it alive
+		return lua.LString(s)
+	}
 	if vm.stringsLeft == 0 {
 		vm.strings, vm.stringsLeft = new([slabSize]string), slabSize
 	}
@@ -89,7 +95,7 @@ type Thread struct {
 func New() *Thread {
 	L := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
 	L.G.MainThread, L.G.CurrentThread = L, L
-	return adopt(L, &VM{}, 256)
+	return adopt(L, &VM{}, mainRegisters)
 }
 
 // NewThread returns a small thread that shares t's VM and globals.
@@ -154,5 +160,11 @@ func (t *Thread) Pop() lua.LValue {
 
 // Forget drops the references that finished calls left above the top of the stack.
 func (t *Thread) Forget() {
+	if t.stack.sp == 0 && len(t.reg.Array) > mainRegisters && t.reg.Top < mainRegisters {
+		t.reg.Array, t.stack.frames = slices.Clone(t.reg.Array[:mainRegisters]), nil
+	}
 	clear(t.reg.Array[t.reg.Top:])
+	for _, f := range t.stack.frames[t.stack.sp:min(len(t.stack.frames), t.stack.sp+8)] {
+		f.Fn = nil
+	}
 }

@@ -43,6 +43,7 @@ func collectGarbage(t *interp.Thread) int {
 		metrics.Read(sample)
 		return t.Push(t.Number(float64(sample[0].Value.Uint64()) / 1024))
 	case "collect":
+		hostOf(t).flushAll() // in Lua this would close the files that were dropped
 		t.Forget()
 		runtime.GC()
 	case "step":

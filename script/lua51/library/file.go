@@ -3,12 +3,15 @@ package library
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -33,7 +36,8 @@ type files struct {
 	metatable                   *lua.LTable
 	stdin, stdout               *lua.LUserData
 	defaultInput, defaultOutput *lua.LUserData
-	unfinished                  map[*file]struct{} // those that the garbage collector cannot close for us
+	unfinished                  map[*file]struct{}   // those that the garbage collector cannot close for us
+	reading                     []weak.Pointer[file] // the others
 }
 
 type refusing struct{}
@@ -108,13 +112,38 @@ func (fs *files) close(f *file) error {
 func (fs *files) reset() {
 	fs.defaultInput, fs.defaultOutput = fs.stdin, fs.stdout
 	for f := range fs.unfinished {
-		_ = fs.close(f) // as at the exit of a C program, nobody is left to tell
+		if err := fs.close(f); err != nil {
+			fmt.Fprintln(fs.streams.Stderr, "warning: a file left open was not fully written:", err)
+		}
 	}
+	for _, pointer := range fs.reading {
+		if f := pointer.Value(); f != nil && !f.closed {
+			_ = fs.close(f) // nothing can be lost
+		}
+	}
+	fs.reading = nil
+}
+
+// flushAll lets others see what was written. An error stays with its file.
+func (fs *files) flushAll() {
+	for f := range fs.unfinished {
+		_ = f.flush()
+	}
+}
+
+func isGone(pointer weak.Pointer[file]) bool {
+	f := pointer.Value()
+	return f == nil || f.closed
 }
 
 func (fs *files) wrap(f *file) *lua.LUserData {
 	if f.handle != nil && (f.sink != nil || f.child != nil) {
 		fs.unfinished[f] = struct{}{}
+	} else if f.handle != nil {
+		if len(fs.reading) == cap(fs.reading) {
+			fs.reading = slices.DeleteFunc(fs.reading, isGone)
+		}
+		fs.reading = append(fs.reading, weak.Make(f))
 	}
 	return &lua.LUserData{Value: f, Metatable: fs.metatable, Env: fs.metatable}
 }
@@ -152,9 +181,7 @@ func (fs *files) popen(script, mode string) (*lua.LUserData, error) {
 	if mode != "r" && mode != "w" {
 		return nil, syscall.EINVAL
 	}
-	for f := range fs.unfinished {
-		_ = f.flush() // the command may read it; an error stays with the file
-	}
+	fs.flushAll()
 	readEnd, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -89,6 +89,7 @@ func Reset(t *interp.Thread) {
 	h := hostOf(t)
 	h.reset()
 	h.registry = nil
+	t.Forget()
 	if metatables := layout.OfGlobal(t.L.G).BuiltinMts; len(metatables) > 1 {
 		for kind := range metatables {
 			if kind != int(lua.LTString) {
