@@ -19,8 +19,8 @@ import (
 type Attempt struct {
 	wire.Assignment
 	outcome.Meter
-	Stderr outcome.Tail
 
+	stderr   outcome.Tail
 	server   *server
 	env      []string
 	sinks    []*outcome.Sink
@@ -48,7 +48,7 @@ func (a *Attempt) run(run Runner) wire.Result {
 		result.Failure = outcome.FailureOf(err)
 	}
 	if failure := result.Failure; failure != nil {
-		failure.Stderr = a.Stderr.String()
+		failure.Stderr = a.stderr.String()
 		failure.DiskFull = failure.DiskFull || files.NearlyFull(a.server.setup.Work) ||
 			slices.ContainsFunc(a.sinks, func(sink *outcome.Sink) bool { return files.IsFull(sink.Err()) })
 	}
@@ -102,6 +102,9 @@ func (a *Attempt) Environ() []string {
 	_ = a.Enter() // only a task with a cwd can fail here, and that one has entered already
 	return os.Environ()
 }
+
+// Log is the task's stderr.
+func (a *Attempt) Log() io.Writer { return &a.stderr }
 
 // Worker is the name of the worker.
 func (a *Attempt) Worker() string { return a.server.setup.Worker }

@@ -2,7 +2,6 @@ package outcome
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,12 +42,12 @@ func (m *measures) at(name string) *float64 {
 	return &m.list[i].Value
 }
 
-// Progress records how far the task has come.
+// Progress records how far the task has come. A negative fraction changes only the text.
 func (m *Meter) Progress(fraction float64, text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.text = text; !math.IsNaN(fraction) {
-		m.progress = min(max(fraction, 0), 1)
+	if m.text = text; fraction >= 0 {
+		m.progress = min(fraction, 1)
 	}
 }
 

@@ -4,6 +4,8 @@
 package modules
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -68,6 +70,9 @@ func New(L *lua.LState) *Set {
 		s.register(name, global.Value)
 	}
 	s.globals = append(s.globals, "package")
+	for _, name := range slices.Sorted(maps.Keys(goModules)) {
+		s.AddModule(name, goModules[name](L))
+	}
 	return s
 }
 
@@ -102,7 +107,7 @@ func (s *Set) AddOwnGlobal(name string, value lua.LValue) {
 	s.names[value] = name
 }
 
-// AddModule offers a Go module that only this state has.
+// AddModule offers a module written in Go.
 func (s *Set) AddModule(name string, module *lua.LTable) { s.register(modulePrefix+name, module) }
 
 // Globals lists the names of the builtin globals.
@@ -164,12 +169,6 @@ func (s *Set) Resolve(name string) lua.LValue {
 		return s.L.G.Global
 	case "package":
 		return s.packageTable()
-	}
-	if module, ok := strings.CutPrefix(name, modulePrefix); ok {
-		module, _, _ = strings.Cut(module, ".")
-		if open := goModules[module]; open != nil && s.values[modulePrefix+module] == nil {
-			s.register(modulePrefix+module, open(s.L))
-		}
 	}
 	value := s.values[name]
 	if table, ok := value.(*lua.LTable); ok && s.isolated && s.pristine[table] != nil {

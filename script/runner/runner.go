@@ -36,7 +36,7 @@ func Serve() error {
 	r.L = lua51.NewState(lua51.Options{
 		Stdin:  readerFunc(r.readStdin),
 		Stdout: writerFunc(func(p []byte) (int, error) { return r.Output(wire.Stdout).Write(p) }),
-		Stderr: writerFunc(func(p []byte) (int, error) { return r.Stderr.Write(p) }),
+		Stderr: writerFunc(func(p []byte) (int, error) { return r.Log().Write(p) }),
 	})
 	data.Install(r.L, r, nil)
 	task.Install(r.L, r)

@@ -20,6 +20,8 @@ type Task interface {
 	Count(name string, n float64)
 	// Defer runs cleanup when the task ends, however it ends.
 	Defer(cleanup func())
+	// Log is the task's stderr, whose end is shown if it fails. Any goroutine may write to it.
+	Log() io.Writer
 	// Environ is the environment for programs that the task starts.
 	Environ() []string
 }

@@ -11,6 +11,7 @@ package values
 import (
 	"errors"
 	"fmt"
+	"path"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -111,6 +112,7 @@ type protoInfo struct {
 	*usage.Usage
 	chunk       *lua51.Chunk
 	index       int
+	name        string
 	fingerprint [16]byte
 }
 
@@ -119,9 +121,19 @@ func (c *Codec) infoOf(proto *lua.FunctionProto) *protoInfo {
 	if !ok {
 		info = &protoInfo{Usage: usage.Of(proto), fingerprint: lua51.Fingerprint(proto)}
 		info.chunk, info.index = lua51.Origin(proto)
+		info.name = fmt.Sprintf("%s:%d", path.Base(proto.SourceName), proto.LineDefined)
 		c.protos.put(proto, info, 4*len(proto.Code))
 	}
 	return info
+}
+
+// NameOf names a function by where it is defined.
+func (c *Codec) NameOf(fn *lua.LFunction) string {
+	if fn.IsG {
+		name, _ := c.modules.NameOf(fn) // one without a name cannot be sent
+		return name
+	}
+	return c.infoOf(fn.Proto).name
 }
 
 // memo is a cache that starts afresh when it has grown large.

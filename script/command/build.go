@@ -1,0 +1,230 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/script/data"
+	"github.com/tfengine/tfengine/script/values"
+	"github.com/tfengine/tfengine/store/files"
+)
+
+// Context is what building a task takes from the controller.
+type Context struct {
+	Codec *values.Codec
+	// Ship returns the program at a relative path.
+	Ship func(path string) (*data.Data, error)
+	// Installed returns the program that a name runs on this machine, or nil.
+	Installed func(name string) *data.Data
+}
+
+// Built is a task that lacks only the IDs of its inputs.
+type Built struct {
+	Task    *wire.Task
+	Origins []*data.Origin
+	indexes map[*data.Origin]int
+	staged  map[string]*data.Data
+	folders map[string]bool
+}
+
+// Build makes the task, with copies of what its function captures.
+func (r *Run) Build(context *Context) (*Built, error) {
+	task := &wire.Task{Name: r.name, Needs: r.needs, Policy: r.policy}
+	task.Needs.CPUs = max(task.Needs.CPUs, 1)
+	b := &Built{Task: task}
+	if err := b.addFiles(r); err != nil {
+		return nil, err
+	}
+	isProgram := r.cmd != nil || r.sh != nil
+	switch {
+	case r.fn == nil && !isProgram:
+		return nil, errors.New("RunTask needs one of cmd, sh and fn")
+	case r.fn != nil && isProgram || r.cmd != nil && r.sh != nil:
+		return nil, errors.New("RunTask takes only one of cmd, sh and fn")
+	case isProgram:
+		return b, b.addProgram(r, context)
+	case r.wrap != nil:
+		return nil, errors.New("RunTask's wrap goes with cmd or sh, not with fn")
+	}
+	if task.Name == "" {
+		task.Name = context.Codec.NameOf(r.fn)
+	}
+	var err error
+	task.Function, err = context.Codec.EncodeCall(r.fn, r.args, func(origin *data.Origin) (int, bool) {
+		if origin.Place == nil && origin.Kind == wire.Inline {
+			return 0, false // text travels as a value
+		}
+		return b.index(origin), true
+	})
+	return b, err
+}
+
+func (b *Built) index(origin *data.Origin) int {
+	i, ok := b.indexes[origin]
+	if !ok {
+		if b.indexes == nil {
+			b.indexes = map[*data.Origin]int{}
+		}
+		i, b.indexes[origin], b.Origins = len(b.Origins), len(b.Origins), append(b.Origins, origin)
+	}
+	return i
+}
+
+func (b *Built) ref(d *data.Data) wire.Ref { return wire.Ref{Input: b.index(d.Origin), View: d.View} }
+
+func (b *Built) files() *wire.Files {
+	if b.Task.Files == nil {
+		b.Task.Files = &wire.Files{}
+	}
+	return b.Task.Files
+}
+
+func (b *Built) addFiles(r *Run) (err error) {
+	for _, input := range r.inputs {
+		if !b.stage(input.Name, input.Value) {
+			return fmt.Errorf("RunTask's inputs put %q where another input is", input.Name)
+		}
+	}
+	for _, stdin := range r.stdin {
+		b.files().Stdin = append(b.files().Stdin, b.ref(stdin))
+	}
+	for _, variable := range r.env {
+		b.files().Env = append(b.files().Env, variable.Name+"="+variable.Value)
+	}
+	for _, word := range r.depends {
+		if word.Data != nil {
+			word.Text = fmt.Sprint("\x00", b.ref(word.Data))
+		}
+		b.files().Depends = append(b.files().Depends, word.Text)
+	}
+	if len(r.outputs) > 0 {
+		b.files().Outputs = slices.Compact(slices.Sorted(slices.Values(r.outputs)))
+	}
+	if r.cwd != "" {
+		if len(r.inputs) > 0 {
+			return errors.New("RunTask takes inputs or cwd, not both: inputs are staged in the task's own directory. Pass a Data in cmd or args")
+		}
+		b.Task.Policy.Effects = true
+		b.files().Cwd, err = filepath.Abs(r.cwd)
+	}
+	return err
+}
+
+// stage reports false if name is taken, or lies inside a staged input or holds one.
+func (b *Built) stage(name string, d *data.Data) bool {
+	if other := b.staged[name]; other != nil || b.folders[name] {
+		return other != nil && *other == *d
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if b.staged[dir] != nil {
+			return false
+		}
+	}
+	if b.staged == nil {
+		b.staged, b.folders = map[string]*data.Data{}, map[string]bool{}
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		b.folders[dir] = true
+	}
+	b.staged[name] = d
+	b.files().Staged = append(b.files().Staged, wire.Staged{Name: name, Ref: b.ref(d)})
+	return true
+}
+
+// argument stages a Data under its own last name, which programs often go by.
+func (b *Built) argument(word Word, isProgram bool) wire.Argument {
+	if word.Data == nil {
+		return wire.Argument{Text: word.Text}
+	}
+	base := path.Base(word.Data.Name)
+	if !wire.SafeName(base) {
+		base = "input"
+	}
+	isOutput := func(name string) bool {
+		return slices.ContainsFunc(b.files().Outputs, func(output string) bool { return output == name || strings.HasPrefix(output, name+"/") })
+	}
+	name := base
+	for n := len(b.staged) + 1; isOutput(name) || !b.stage(name, word.Data); n++ {
+		name = "input-" + strconv.Itoa(n) + "/" + base
+	}
+	if isProgram || strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	return wire.Argument{Text: name, Staged: true}
+}
+
+func (b *Built) addProgram(r *Run, context *Context) error {
+	args, err := readEach(r.args, readWord)
+	if err != nil {
+		return fmt.Errorf("RunTask's args %w", err)
+	}
+	words, name := r.cmd, "sh"
+	if r.sh != nil {
+		words = []Word{{Text: "bash"}, {Text: "-e"}, {Text: "-o"}, {Text: "pipefail"}, {Text: "-c"}, {Text: "--"}, {Text: *r.sh}, {Text: "sh"}}
+	} else if name = words[0].Text; words[0].Data != nil {
+		name = words[0].Data.Name
+	}
+	b.Task.Name, b.Task.Program = cmp.Or(b.Task.Name, path.Base(name)), &wire.Program{}
+	for i, word := range slices.Concat(r.wrap, words, args) {
+		isProgram := i == 0 && r.wrap != nil || i == len(r.wrap) && r.sh == nil
+		if isProgram && word.Data == nil {
+			if word.Data, err = b.locateProgram(word.Text, context); err != nil {
+				return err
+			}
+		}
+		b.Task.Program.Args = append(b.Task.Program.Args, b.argument(word, isProgram))
+	}
+	return nil
+}
+
+// locateProgram returns the file to ship, if any. An installed program is not
+// shipped, but its version here is part of the task's key.
+func (b *Built) locateProgram(name string, context *Context) (*data.Data, error) {
+	if spec := b.Task.Files; spec != nil && spec.Cwd != "" && !filepath.IsAbs(name) && strings.Contains(name, "/") {
+		if _, err := files.Stat(filepath.Join(spec.Cwd, name)); err == nil {
+			name = filepath.Join(spec.Cwd, name)
+		}
+	}
+	if filepath.IsAbs(name) || !strings.Contains(name, "/") {
+		if installed := context.Installed(name); installed != nil {
+			b.index(installed.Origin)
+		}
+		return nil, nil
+	}
+	for staged := path.Clean(name); staged != "."; staged = path.Dir(staged) {
+		if b.staged[staged] != nil {
+			return nil, nil
+		}
+	}
+	return context.Ship(name)
+}
+
+// Describe returns a program's command line as a shell would read it.
+func Describe(program *wire.Program) string {
+	const longest = 600
+	var words []string
+	for _, arg := range program.Args {
+		words = append(words, Quote(arg.Text))
+	}
+	line := strings.Join(words, " ")
+	if len(line) > longest {
+		return strings.ToValidUTF8(line[:longest], "") + " ..."
+	}
+	return line
+}
+
+// Quote returns word as a shell reads it back.
+func Quote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,234 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/engine/supervisor"
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/script/command"
+	"github.com/tfengine/tfengine/script/data"
+)
+
+type handleKind uint8
+
+const (
+	taskHandle handleKind = iota
+	moveHandle
+	watchHandle
+)
+
+// handle is one command that was sent.
+type handle struct {
+	id    wire.TaskID
+	kind  handleKind
+	name  string
+	owner *actor
+	value lua.LUserData
+
+	older, newer *handle // among its owner's commands that have not replied
+	waiters      []*actor
+	done, taken  bool
+	heard        bool // if it failed, the controller knows or does not care
+	notice       supervisor.Notice
+	reply        *lua.LTable
+	result       lua.LValue
+
+	isProgram bool
+	program   *wire.Program // until it has succeeded
+	origins   []*data.Origin
+	declared  []string
+	outputs   map[string]*data.Origin
+	onReply   func(*supervisor.Notice) // in place of a message, for a part of a move
+	parts     []*handle
+}
+
+func (h *handle) String() string {
+	if h.kind == moveHandle {
+		return h.name
+	}
+	return fmt.Sprintf("task %d (%s)", h.id, h.name)
+}
+
+func (c *controller) newHandle(kind handleKind, name string) *handle {
+	c.lastID++
+	h := &handle{id: c.lastID, kind: kind, name: name, owner: c.current}
+	h.value = lua.LUserData{Value: h, Env: c.L.Env, Metatable: c.types.handle}
+	if h.older, h.owner.sent = h.owner.sent, h; h.older != nil {
+		h.older.newer = h
+	}
+	return h
+}
+
+func (c *controller) send(L *lua.LState) int {
+	var target any
+	if userdata, ok := L.Get(1).(*lua.LUserData); ok {
+		target = userdata.Value
+	}
+	var h *handle
+	var err error
+	switch target := target.(type) {
+	case *actor:
+		if L.Get(2) == lua.LNil {
+			L.ArgError(2, "a message cannot be nil")
+		}
+		c.post(target, message{value: L.Get(2)})
+		return 0
+	case *command.Command[command.Run]:
+		h, err = c.sendTask(target)
+	case *command.Command[command.Move]:
+		var move command.Move
+		if err = target.Read(&move); err == nil {
+			h, err = c.sendMove(&move)
+		}
+	case *command.Command[command.Watch]:
+		h = c.sendWatch()
+	default:
+		err = fmt.Errorf("send takes a command, such as RunTask { ... }, or an actor and a value; not a %s", L.Get(1).Type())
+	}
+	if err != nil {
+		command.Raise(L, err)
+	}
+	L.Push(&h.value)
+	return 1
+}
+
+func (c *controller) sendTask(runTask *command.Command[command.Run]) (*handle, error) {
+	var run command.Run
+	if err := runTask.Read(&run); err != nil {
+		return nil, err
+	}
+	built, err := run.Build(&c.build)
+	if err != nil {
+		return nil, err
+	}
+	task := built.Task
+	h := c.newHandle(taskHandle, task.Name)
+	h.program, h.isProgram, h.origins = task.Program, task.Program != nil, built.Origins
+	if task.Files != nil && len(task.Files.Outputs) > 0 {
+		if h.declared = task.Files.Outputs; task.Files.Cwd == "" {
+			c.withOutputs = append(c.withOutputs, h)
+		}
+	}
+	c.submit(h, task)
+	return h, nil
+}
+
+func (c *controller) submit(h *handle, task *wire.Task) {
+	for _, origin := range h.origins {
+		task.Inputs = append(task.Inputs, c.declare(origin))
+	}
+	c.pending[h.id], c.awaited = h, false
+	c.Master.Submit(h.id, task)
+}
+
+func (c *controller) deliver(notice *supervisor.Notice) {
+	h := c.pending[notice.Task]
+	switch {
+	case h == nil:
+		c.noteWorker(notice)
+	case notice.Status != nil:
+		c.post(h.owner, message{c.statusMessage(h, notice), h})
+	default:
+		delete(c.pending, h.id)
+		c.settle(h, notice)
+	}
+}
+
+// settle gives a command its one reply.
+func (c *controller) settle(h *handle, notice *supervisor.Notice) {
+	h.done, h.notice = true, *notice
+	h.unlink()
+	if h.onReply != nil {
+		h.onReply(notice)
+		return
+	}
+	if notice.Failure != nil {
+		c.failed = append(c.failed, h)
+	} else {
+		h.program = nil
+	}
+	c.post(h.owner, message{about: h})
+	c.wakeAll(&h.waiters)
+}
+
+func (h *handle) unlink() {
+	if h.older != nil {
+		h.older.newer = h.newer
+	}
+	if h.newer != nil {
+		h.newer.older = h.older
+	} else if h.owner.sent == h {
+		h.owner.sent = h.older
+	}
+	h.older, h.newer = nil, nil
+}
+
+// take waits for a handle's reply and takes it out of its mailbox; nil if the time runs out.
+func (c *controller) take(L *lua.LState, h *handle) lua.LValue {
+	if h.kind == watchHandle {
+		command.Raise(L, errors.New("WatchWorkers has no single reply; use receive()"))
+	}
+	if !h.done && !c.waitFor(L, deadline(L, 2), &h.waiters, func() bool { return h.done }) {
+		return lua.LNil
+	}
+	if !h.taken {
+		h.taken, h.heard = true, true
+		h.owner.mailbox.noteTaken()
+	}
+	return c.replyOf(h)
+}
+
+func (c *controller) handleResult(L *lua.LState) int {
+	L.Push(c.take(L, check[*handle](L, "handle")))
+	return 1
+}
+
+func (c *controller) handleWait(L *lua.LState) int {
+	h := check[*handle](L, "handle")
+	L.Push(c.take(L, h))
+	h.raiseFailure(L)
+	return 1
+}
+
+func (h *handle) raiseFailure(L *lua.LState) {
+	if h.notice.Failure != nil {
+		h.heard = true
+		command.Raise(L, errors.New(h.errorText()))
+	}
+}
+
+func (c *controller) handleDone(L *lua.LState) int {
+	h := check[*handle](L, "handle")
+	if !h.done {
+		c.poll()
+	}
+	L.Push(lua.LBool(h.done))
+	return 1
+}
+
+func (c *controller) handleKill(L *lua.LState) int {
+	c.killHandle(check[*handle](L, "handle"))
+	return 0
+}
+
+func (c *controller) killHandle(h *handle) {
+	h.heard = true
+	c.watches = slices.DeleteFunc(c.watches, func(watch *handle) bool { return watch == h })
+	if c.pending[h.id] != nil {
+		c.Master.Kill(h.id)
+	}
+	for _, part := range h.parts {
+		c.killHandle(part)
+	}
+}
+
+func (c *controller) handleBackup(L *lua.LState) int {
+	if h := check[*handle](L, "handle"); c.pending[h.id] != nil {
+		c.Master.Backup(h.id)
+	}
+	return 0
+}

@@ -1,0 +1,104 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/engine/supervisor"
+	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/script/command"
+	"github.com/tfengine/tfengine/script/data"
+	"github.com/tfengine/tfengine/script/lua51"
+)
+
+func (c *controller) sendMove(move *command.Move) (*handle, error) {
+	toWorkers := move.All || move.Workers != nil
+	switch {
+	case move.Data == nil:
+		return nil, errors.New("MoveData needs data")
+	case (move.To != "") == toWorkers:
+		return nil, errors.New("MoveData needs either to or workers")
+	case toWorkers:
+		return c.spread(move), nil
+	case isURL(move.To):
+		return nil, fmt.Errorf("%s: %w", move.To, errOnlyLocal)
+	}
+	return c.write(move.Data, move.To), nil
+}
+
+func (c *controller) write(d *data.Data, target string) *handle {
+	h, id := c.newHandle(moveHandle, fmt.Sprintf("writing %s to %s", d.Name, target)), c.declare(d.Origin)
+	release := c.Master.Hold(id)
+	// Two writes to one path land in the order in which they were sent.
+	previous, done := c.writes[target], make(chan struct{})
+	c.writes[target] = done
+	c.moving++
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		var notice supervisor.Notice
+		if err := c.Master.Publish(id, d.View, target); err != nil {
+			notice.Failure = &wire.Failure{Reason: wire.ReasonError, Message: err.Error()}
+		}
+		release()
+		c.completed.Put(func() {
+			if c.moving--; c.writes[target] == done {
+				delete(c.writes, target)
+			}
+			c.settle(h, &notice)
+		})
+	}()
+	return h
+}
+
+// spread gives each worker a task that only fetches.
+func (c *controller) spread(move *command.Move) *handle {
+	names := move.Workers
+	if move.All {
+		for _, info := range c.workers {
+			names = append(names, info.Name)
+		}
+	}
+	h := c.newHandle(moveHandle, fmt.Sprintf("copying %s to workers", move.Data.Name))
+	var failures []string
+	left := len(names)
+	settleIfLast := func() {
+		if left == 0 && failures == nil {
+			c.settle(h, &supervisor.Notice{})
+		} else if left == 0 {
+			c.settle(h, &supervisor.Notice{Failure: &wire.Failure{Reason: wire.ReasonError, Message: strings.Join(failures, "; ")}})
+		}
+	}
+	for _, name := range names {
+		part := c.newHandle(taskHandle, "copy")
+		part.origins, h.parts = []*data.Origin{move.Data.Origin}, append(h.parts, part)
+		part.onReply = func(notice *supervisor.Notice) {
+			// A worker that has gone is no longer one of "all".
+			if failure := notice.Failure; failure != nil && (!move.All || failure.Reason != wire.ReasonWorkerLost) {
+				failures = append(failures, name+": "+failure.Message)
+			}
+			left--
+			settleIfLast()
+		}
+		c.submit(part, &wire.Task{Name: part.name, Policy: wire.Policy{Worker: name}})
+	}
+	settleIfLast()
+	return h
+}
+
+func (c *controller) dataSave(L *lua.LState) int {
+	move := &command.Move{Data: data.Check(L, 1), To: lua51.CheckString(L, 2)}
+	h, err := c.sendMove(move)
+	if err != nil {
+		command.Raise(L, err)
+	}
+	L.SetTop(1)
+	c.take(L, h)
+	h.raiseFailure(L)
+	return 0
+}
