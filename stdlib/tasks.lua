@@ -21,21 +21,22 @@ local DEFAULT_WINDOW = 20000
 local function run(count, command_at, options)
   local window, policy = options.window or DEFAULT_WINDOW, options.backup and stragglers.policy()
   local handles, sent, answered = {}, 0, 0
+  local is_item = {} -- by id, counted from the first; make_command may send commands of its own
   while answered < count do
     while sent < count and sent - answered < window do
       sent = sent + 1
       local command = command_at(sent)
       handles[sent] = policy and policy:send(command) or send(command)
+      is_item[handles[sent].id - handles[1].id + 1] = true
     end
     local message = receive()
     if policy then
       policy:observe(message)
     end
-    if message.type ~= "TaskStatus" then
+    if message.error and not options.keep_going then
+      error(message.error, 0)
+    elseif message.type ~= "TaskStatus" and is_item[message.id - handles[1].id + 1] then
       answered = answered + 1
-      if message.error and not options.keep_going then
-        error(message.error, 0)
-      end
     end
   end
   for i = 1, count do

@@ -20,8 +20,8 @@ type Keeper struct {
 	pipe  *os.File
 }
 
-// NewKeeper returns a keeper that starts with the first group. Command must run Keep.
-func NewKeeper(command []string) *Keeper {
+// NewKeeper returns a keeper that starts with the first group. The command line must run Keep.
+func NewKeeper(commandLine func() []string) *Keeper {
 	k := &Keeper{mark: "TF_KEEPER=" + rand.Text()}
 	k.start = sync.OnceValue(func() error {
 		r, w, err := os.Pipe()
@@ -29,6 +29,7 @@ func NewKeeper(command []string) *Keeper {
 			return err
 		}
 		defer r.Close()
+		command := commandLine()
 		keeper := exec.Command(command[0], append(command[1:], k.mark)...)
 		keeper.Stdin, keeper.Dir, keeper.Env = r, "/", []string{"GOMAXPROCS=1"}
 		keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -15,7 +15,12 @@ const maxRSSUnit = 1
 func groupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // Executable is a path that starts this program.
-func Executable() (string, error) { return os.Executable() }
+func Executable() string {
+	if path, err := os.Executable(); err == nil {
+		return path
+	}
+	return os.Args[0]
+}
 
 // MachineMemory is the size of the machine's memory in bytes.
 func MachineMemory() (int64, error) {

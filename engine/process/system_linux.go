@@ -15,14 +15,14 @@ func groupAttributes() *syscall.SysProcAttr {
 }
 
 // Executable is a path that starts this program even after its file was replaced.
-func Executable() (string, error) {
+func Executable() string {
 	if path, err := os.Executable(); err == nil {
 		named, namedErr := os.Stat(path)
 		if running, err := os.Stat("/proc/self/exe"); err != nil || namedErr == nil && os.SameFile(named, running) {
-			return path, nil
+			return path
 		}
 	}
-	return "/proc/self/exe", nil
+	return "/proc/self/exe"
 }
 
 // MachineMemory is the size of the machine's memory in bytes.

@@ -96,10 +96,10 @@ func (f *focus) oversee(group *process.Group, status func() wire.Status) (end fu
 	ends := []func() bool{
 		f.session.worker.memory.watch(group.ID, f.Task.Needs.Memory, f.halt),
 		context.AfterFunc(f.ctx, func() {
-			if h, ok := errors.AsType[*halt](context.Cause(f.ctx)); ok && h.reason != wire.ReasonMemory {
-				group.Terminate()
-			} else {
+			if h, ok := errors.AsType[*halt](context.Cause(f.ctx)); ok && h.reason == wire.ReasonMemory {
 				group.Signal(syscall.SIGKILL)
+			} else {
+				group.Terminate()
 			}
 		}),
 	}

@@ -59,7 +59,7 @@ func New(config Config) *Worker {
 	w := &Worker{
 		config: config,
 		env:    append(os.Environ(), "TF_WORKER="+config.Info.Name),
-		keeper: process.NewKeeper(config.Keeper()),
+		keeper: process.NewKeeper(config.Keeper),
 		memory: newMemoryWatch(config.Info.Memory),
 		free:   config.Info.Resources,
 	}
