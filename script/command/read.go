@@ -127,10 +127,10 @@ func readValues(value lua.LValue) ([]lua.LValue, error) {
 	}
 	count := 0
 	for key, item := lua51.Next(table, lua.LNil); key != lua.LNil; key, item = lua51.Next(table, key) {
-		if key == lua.LString("n") {
-			key = item
-		}
 		index, err := readInt(key, 0)
+		if key == lua.LString("n") {
+			index, err = readInt(item, 0)
+		}
 		if err != nil || index > mostItems {
 			return nil, fmt.Errorf("must be a list of up to %d items, but has the key %s", mostItems, key)
 		}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tfengine/tfengine/cluster"
+)
+
+// binary is the real program, built with the race detector if the tests are.
+var binary string
+
+func TestMain(m *testing.M) { os.Exit(runTests(m)) }
+
+func runTests(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "tfengine-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "tfengine")
+	build := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(withRace()), "-o", binary, ".")
+	if output, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "%s%v\n", output, err)
+		return 1
+	}
+	// Nobody reads an executor's stderr, so every process reports its races to a file.
+	os.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+filepath.Join(dir, "race"))
+	os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	os.Setenv(cluster.KeyVariable, cluster.NewKey().Text())
+	os.Unsetenv("TFENGINE_STATE")
+	status := m.Run()
+	races, _ := filepath.Glob(filepath.Join(dir, "race.*"))
+	for _, path := range races {
+		report, _ := os.ReadFile(path)
+		fmt.Fprintf(os.Stderr, "FAIL: a process reported a race\n%s", report)
+		status = 1
+	}
+	return status
+}
+
+func withRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// TestScripts runs testdata/script. Beside testscript's own commands there are:
+//
+//	exits N PROGRAM ARGS...   like exec, and the exit status must be N
+//	workers N FLAGS...        starts workers w1 to wN on loopback, and sets $JOIN
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir:      "testdata/script",
+		Deadline: time.Now().Add(2 * hangAfter),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("GORACE", os.Getenv("GORACE"))
+			env.Setenv(cluster.KeyVariable, os.Getenv(cluster.KeyVariable))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				status := 0
+				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
+					status = exit.ExitCode()
+				}
+				if strconv.Itoa(status) != args[0] {
+					ts.Fatalf("exit status %d, want %s", status, args[0])
+				}
+			},
+			"workers": func(ts *testscript.TestScript, _ bool, args []string) {
+				n, err := strconv.Atoi(args[0])
+				ts.Check(err)
+				box := &sandbox{t: scriptT{ts}, dir: ts.MkAbs(".")}
+				ts.Setenv("JOIN", box.startWorkers(n, args[1:]...)[0].addr)
+			},
+		},
+	})
+}
+
+type scriptT struct{ *testscript.TestScript }
+
+func (scriptT) Helper()            {}
+func (s scriptT) Cleanup(f func()) { s.Defer(f) }
