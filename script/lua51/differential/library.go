@@ -52,7 +52,11 @@ func (a arguments) part(letter byte) string {
 	case 'f':
 		flags := a.several(0, 2, "", func() string { return a.pick("-", "+", " ", "#", "0") })
 		size := a.pick("", "", "", "1", "8", "25", "100") + a.pick("", "", "", ".", ".0", ".3", ".14", ".30")
-		return quote("<%" + flags + size + a.word("d d i u o x X e E f f g g G s s y") + ">")
+		verb := a.word("d d i u o x X e E f f g g G s s y")
+		if strings.Contains(flags, "#") && strings.EqualFold(verb, "g") {
+			size = ".14" // with fewer digits glibc drops zeros when it rounds up to a power of ten
+		}
+		return quote("<%" + flags + size + verb + ">")
 	case 'i':
 		return strconv.Itoa(a.IntN(14) - 4)
 	case 'n':

@@ -45,7 +45,8 @@ var calls = []string{
 var iterators = []string{
 	"ipairs({ $3, $3, $e })", "ipairs({ unpack(list) })", "next, { $e }", "pairs({ k = $e })", "log(ipairs)({ 4, 5 })",
 	"function(s, c) log(s, c); if not spent() then return $E end end",
-	"function(s, c) if not spent() then return $3, s, c end end, $E",
+	"function(s, c) if not spent() then return $3, s, c end end, $e",
+	"function(s, c) if not spent() then return $3, s, c end end, $e, $e", // lua5.1 miscompiles a fourth value
 	"coroutine.wrap(function() coroutine.yield($E); coroutine.yield(1, $E) end)", "('a1b2'):gmatch('(%a)(%d)')",
 }
 

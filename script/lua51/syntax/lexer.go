@@ -190,19 +190,22 @@ func (l *lexer) longString(level int, what string) string {
 }
 
 func (l *lexer) quotedString() string {
-	start, quote := l.at, l.peek(0)
+	quote := l.peek(0)
 	var text []byte
 	for l.at++; !l.done(); {
 		c := l.peek(0)
 		if isNewline(c) {
-			l.fail("unfinished string", l.source[start:l.at])
+			l.fail("unfinished string", string(rune(quote))+string(text))
 		}
 		l.at++
 		if c == quote {
 			return string(text)
 		}
 		if c == '\\' {
-			c = l.escape(start)
+			code := l.escape()
+			if c = byte(code); code > 255 {
+				l.fail("escape sequence too large", string(rune(quote))+string(text))
+			}
 		}
 		text = append(text, c)
 	}
@@ -210,8 +213,8 @@ func (l *lexer) quotedString() string {
 	return ""
 }
 
-// escape reads what follows a backslash in the string that began at start.
-func (l *lexer) escape(start int) byte {
+// escape reads what follows a backslash.
+func (l *lexer) escape() (code int) {
 	c := l.peek(0)
 	if isNewline(c) {
 		l.newline()
@@ -220,16 +223,12 @@ func (l *lexer) escape(start int) byte {
 	if !isDigit(c) {
 		l.at++
 		if i := strings.IndexByte("abfnrtv", c); i >= 0 {
-			return "\a\b\f\n\r\t\v"[i]
+			c = "\a\b\f\n\r\t\v"[i]
 		}
-		return c
+		return int(c)
 	}
-	code, backslash := 0, l.at-1
-	for ; l.at <= backslash+3 && isDigit(l.peek(0)); l.at++ {
+	for end := l.at + 3; l.at < end && isDigit(l.peek(0)); l.at++ {
 		code = code*10 + int(l.peek(0)-'0')
 	}
-	if code > 255 {
-		l.fail("escape sequence too large", l.source[start:backslash])
-	}
-	return byte(code)
+	return code
 }

@@ -38,6 +38,9 @@ func (p *parser) lookahead() string {
 
 func (p *parser) reject(message string) {
 	near := p.token.text
+	if p.token.kind == stringToken && near[0] != '[' {
+		near = near[:1] + p.token.value + near[:1]
+	}
 	if len(near) == 1 && (near[0] < ' ' || near[0] >= 0x7f) {
 		near = fmt.Sprintf("char(%d)", near[0])
 	}

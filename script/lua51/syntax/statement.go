@@ -118,10 +118,11 @@ func (p *parser) forLoop(line int) ast.Stmt {
 	}
 	loop := &ast.GenericForStmt{Names: p.moreNames(name)}
 	p.expect("in")
+	valuesLine := p.line
 	loop.Exprs = p.expressions()
 	hidden := []string{"(for generator)", "(for state)", "(for control)"}
 	loop.Stmts = p.loopBody("for", line, append(hidden, loop.Names...)...)
-	return at(p, line, loop)
+	return at(p, valuesLine, loop)
 }
 
 func (p *parser) moreNames(first string) []string {
