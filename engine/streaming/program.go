@@ -15,7 +15,6 @@ import (
 
 const (
 	maxReportLine = 4 << 10
-	stderrTail    = 2 << 10
 	// strayWait is how long a process that the program left behind may hold its stderr.
 	strayWait = 2 * time.Second
 )
@@ -29,6 +28,7 @@ type Program struct {
 	Env    []string
 	Stdout *os.File
 
+	Log    io.Writer // takes stderr without the reports
 	Count  func(name string, n float64)
 	Status func(text string)
 
@@ -85,14 +85,10 @@ func (p *Program) Wait() error {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	case errors.As(err, &exit) && exit.Exited():
-		err = fmt.Errorf("%s exited with code %d", p.Label, exit.ExitCode())
+		return fmt.Errorf("%s exited with code %d", p.Label, exit.ExitCode())
 	default:
-		err = fmt.Errorf("%s: %w", p.Label, err)
+		return fmt.Errorf("%s: %w", p.Label, err)
 	}
-	if tail := bytes.TrimSpace(p.stderr.tail); len(tail) > 0 {
-		return fmt.Errorf("%w; its stderr ends:\n%s", err, tail)
-	}
-	return err
 }
 
 // Kill ends the command if it still runs.
@@ -103,10 +99,10 @@ func (p *Program) Kill() {
 	}
 }
 
-// reporter takes a program's stderr. It acts on reports and keeps the end of the rest.
+// reporter takes a program's stderr. It acts on reports and logs the rest.
 type reporter struct {
-	program    *Program
-	line, tail []byte
+	program *Program
+	line    []byte
 }
 
 func (r *reporter) Write(b []byte) (int, error) {
@@ -115,13 +111,12 @@ func (r *reporter) Write(b []byte) (int, error) {
 			r.endLine()
 		}
 	}
-	r.tail = append(r.tail[:0], r.tail[max(len(r.tail)-stderrTail, 0):]...)
 	return len(b), nil
 }
 
 func (r *reporter) endLine() {
 	if report, ok := bytes.CutPrefix(r.line, []byte("reporter:")); !ok || !r.report(strings.TrimSpace(string(report))) {
-		r.tail = append(r.tail, r.line...)
+		_, _ = r.program.Log.Write(r.line) // a lost log line must not fail the task
 	}
 	r.line = r.line[:0]
 }

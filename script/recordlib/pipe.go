@@ -62,7 +62,7 @@ func (m *module) newFilter(o options) *filter {
 	t.Defer(func() { stdout.Close() })
 	f := &filter{options: o, m: m, task: t}
 	f.program = streaming.Program{
-		Dir: dir, Stdout: stdout, Count: t.Count,
+		Dir: dir, Stdout: stdout, Log: t.Log(), Count: t.Count,
 		Status: func(text string) { t.Progress(math.NaN(), text) },
 	}
 	o.fields("inputs", func(name string, value lua.LValue) {
