@@ -33,7 +33,8 @@ end
 ---@param job Job
 ---@param worker string
 local function start(job, worker)
-  local handle = send(RunTask { name = "count", cmd = { "wc", "-lc" }, stdin = job.file, worker = worker, status = true })
+  local handle =
+    send(RunTask { name = "count", cmd = { "wc", "-lc" }, stdin = job.file, worker = worker, status = true })
   free[worker] = free[worker] - 1
   job.attempts[worker] = handle
   running[handle.id] = { job = job, worker = worker }

@@ -18,7 +18,12 @@ end
 function check.argument(name, value, types)
   if types ~= "any" and not ("|" .. types .. "|"):find("|" .. type(value) .. "|", 1, true) then
     local wanted = types:gsub("|nil", ""):gsub("|", " or ")
-    check.fail(value == nil and "%s is missing: it needs a %s" or "%s must be a %s, not a %s", name, wanted, type(value))
+    check.fail(
+      value == nil and "%s is missing: it needs a %s" or "%s must be a %s, not a %s",
+      name,
+      wanted,
+      type(value)
+    )
   end
 end
 
