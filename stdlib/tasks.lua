@@ -59,7 +59,8 @@ function tasks.map(items, make_command, options)
   check.count("tasks.map's window", options.window, 1)
   local function command_at(i)
     local command = make_command(items[i], i)
-    if type(command) ~= "userdata" or command.type ~= "RunTask" and command.type ~= "MoveData" then
+    local kind = getmetatable(command)
+    if kind ~= "RunTask" and kind ~= "MoveData" then
       check.fail("tasks.map's make_command must return a RunTask or MoveData, but gave a %s", type(command))
     end
     return command
