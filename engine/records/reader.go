@@ -35,22 +35,6 @@ type Reader struct {
 	err        error
 }
 
-// reopened reads a section without keeping it open, so that any number of
-// them can be merged and an abandoned Reader needs no closing.
-type reopened files.Section
-
-func (s reopened) ReadAt(b []byte, offset int64) (int, error) {
-	r, err := files.Section(s).Open()
-	if err != nil {
-		return 0, err
-	}
-	n, err := r.ReadAt(b, offset)
-	if closeErr := r.Close(); err == nil {
-		err = closeErr
-	}
-	return n, err
-}
-
 // Open reads the records in a section.
 func Open(s files.Section) (*Reader, error) { return open(s, maxReadBuffer) }
 
