@@ -172,7 +172,8 @@ func (w *world) send(s *step) {
 			e.Backup(id)
 		})
 	}
-	if s.dropped {
+	// To drop what cannot be made again, and then need it, is a fault of the script's own.
+	if s.dropped && (!s.erratic || w.now < faultsEnd) {
 		w.inEpoch(w.upTo(20*time.Second), func() { e.Drop(e.outputs[s]) })
 	}
 }
