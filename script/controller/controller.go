@@ -80,6 +80,7 @@ func Run(config Config) error {
 		pending: map[wire.TaskID]*handle{}, remembered: map[string]int{}, writes: map[string]chan struct{}{},
 	}
 	c.openState(chunk)
+	defer lua51.Reset(c.L) // flushes the files that the script left open
 	if !c.takesParameters(chunk) {
 		if _, err := c.Script.Parse(c.L, c.L.CreateTable(0, 0)); err != nil {
 			return err
