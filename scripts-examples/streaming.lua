@@ -6,7 +6,7 @@ local p = params {
   output = { type = "string", help = "a directory for the result (default: print it)" },
   mapper = { type = "string", help = "a shell command (default: cat)" },
   combiner = { type = "string", help = "a shell command to run on each mapper's sorted output" },
-  reducer = { type = "string", help = "a shell command, or NONE to only map (default: cat)" },
+  reducer = { type = "string", help = "a shell command, aggregate, or NONE to only map (default: cat)" },
   reducers = { type = "number", help = "how many reduce tasks to run; 0 only maps" },
   file = { type = "list", help = "files to put in the programs' directory" },
   env = { type = "list", help = "NAME=VALUE variables for the programs" },
@@ -24,6 +24,26 @@ local COUNT_WORDS = {
     { word = $1 ""; n += $2 }
     END { print word "\t" n }']],
 }
+
+local function add(a, b)
+  return a + b
+end
+
+local AGGREGATORS = { LongValueSum = add, DoubleValueSum = add, LongValueMax = math.max, LongValueMin = math.min }
+
+---Hadoop's built-in reducer: a key such as "LongValueSum:id" says what to do with its values.
+local function aggregate(key, values, emit)
+  local kind, id = key:match "^([^:]*):(.*)$"
+  local fold, total = AGGREGATORS[kind], nil
+  if not fold then
+    error(("the key %q must start with LongValueSum:, LongValueMax:, LongValueMin: or DoubleValueSum:"):format(key))
+  end
+  for value in values do
+    local n = tonumber(value) or error(("%q, a value of %s, is not a number"):format(value, key))
+    total = total and fold(total, n) or n
+  end
+  emit(id, total)
+end
 
 local function is_file(path)
   local file = io.open(path)
@@ -65,7 +85,7 @@ function main()
   if p.reducer ~= "NONE" and p.reducers ~= 0 then
     job.map.separator, job.map.key_fields = p.separator, p.key_fields
     job.combine = p.combiner and program(p.combiner)
-    job.reduce = program(commands.reducer or "cat")
+    job.reduce = p.reducer == "aggregate" and aggregate or program(commands.reducer or "cat")
     job.reducers, job.partition, job.order = p.reducers, p.partition, p.order
   end
   local result = mapreduce(job)

@@ -1,6 +1,8 @@
 -- MapReduce: a task maps each split of the input, the pairs are shuffled by key,
 -- and a task reduces each partition. See docs/mapreduce.md.
 local check, records, tasks = require "check", require "records", require "tasks"
+local hadoop = require "hadoop"
+local run_program = hadoop.run -- so that tasks take along only this
 
 ---@class mapreduce.Job: records.Reading
 ---@field input records.Input
@@ -49,56 +51,21 @@ local function is_program(step)
   return type(step) == "table"
 end
 
-local function merged(...)
-  local all = {}
-  for _, fields in ipairs { ... } do
-    for name, value in pairs(fields) do
-      all[name] = value
-    end
-  end
-  return all
-end
-
 -- What runs in the tasks
-
----Returns a program with the variables that Hadoop gives to a task.
-local function in_hadoop_environment(program, phase, index, reducers)
-  local id = ("tfengine_0001_%s_%06d"):format(phase:sub(1, 1), index - 1)
-  local env = {
-    mapreduce_job_id = "job_tfengine_0001",
-    mapreduce_job_reduces = reducers,
-    mapreduce_task_id = "task_" .. id,
-    mapreduce_task_attempt_id = ("attempt_%s_%d"):format(id, task.attempt - 1),
-    mapreduce_task_is_map = tostring(phase == "map"),
-    mapreduce_task_partition = index - 1,
-    mapred_task_partition = index - 1,
-  }
-  return merged(program, { env = merged(env, program.env or {}) })
-end
-
-local function file_environment(name, start, size)
-  return {
-    mapreduce_map_input_file = name,
-    mapreduce_map_input_start = start,
-    mapreduce_map_input_length = size,
-    map_input_file = name,
-  }
-end
 
 ---Returns the function of the map tasks.
 local function mapper(map, combine, outputs, reducers)
   return function(index, split)
     local mapped ---@type records.Source
     if is_program(map) then
-      local program = in_hadoop_environment(map, "map", index, reducers)
-      mapped = records.pipe(merged(program, { each_file = file_environment }), split)
+      mapped = run_program(map, "map", index, reducers, split)
     else
       mapped = function(emit)
         records.each(split, map, emit)
       end
     end
     if is_program(combine) then
-      mapped = records.pipe(in_hadoop_environment(combine, "map", index, reducers), records.sorted(mapped))
+      mapped = run_program(combine, "combine", index, reducers, records.sorted(mapped))
     end
     records.write(outputs, mapped)
   end
@@ -119,7 +86,7 @@ local function reducer(shuffle, combine, reduce, outputs, reducers, has_order)
       source = records.sorted(source, { combine = reduce })
     end
     if is_program(reduce) then
-      source = records.pipe(in_hadoop_environment(reduce, "reduce", index, reducers), source)
+      source = run_program(reduce, "reduce", index, reducers, source)
     elseif type(reduce) == "function" or has_order then
       local groups, fn = records.groups(source), type(reduce) == "function" and reduce or emit_each
       local function reduced(emit)
@@ -152,13 +119,9 @@ local function check_job(job)
   end
 end
 
----Returns a program whose own file, if it has a relative path, travels with it.
-local function shipped(step)
-  local path = is_program(step) and type(step.cmd) == "table" and step.cmd[1]
-  if type(path) == "string" and path:find("^[^/].*/") then
-    return merged(step, { cmd = merged(step.cmd, { File(path) }) })
-  end
-  return step
+---@return any
+local function step_of(job, name)
+  return is_program(job[name]) and hadoop.program(name, job[name]) or job[name]
 end
 
 local function tasks_for_workers()
@@ -206,7 +169,7 @@ local function drop(list)
 end
 
 local function map_and_reduce(job, splits, reducers, outputs, counters)
-  local map, combine, reduce = shipped(job.map), shipped(job.combine), shipped(job.reduce)
+  local map, combine, reduce = step_of(job, "map"), step_of(job, "combine"), step_of(job, "reduce")
   if type(reduce) == "string" and (combine == nil or combine == reduce) then
     combine, reduce = reduce, nil
   end
@@ -252,7 +215,7 @@ local function mapreduce(job)
     local bounded = type(job.partition) == "table" and #job.partition + 1
     parts = map_and_reduce(job, splits, job.reducers or bounded or default_reducers(size), outputs, counters)
   else
-    parts = run_phase(job.name or "map", splits, mapper(shipped(job.map), nil, outputs, 0), counters)
+    parts = run_phase(job.name or "map", splits, mapper(step_of(job, "map"), nil, outputs, 0), counters)
   end
   if job.output then
     send(MoveData { data = records.directory(parts.text), to = job.output }):wait()

@@ -10,7 +10,6 @@ import (
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/lua51"
-	"github.com/tfengine/tfengine/script/values"
 )
 
 const maxKeyDepth = 8
@@ -39,7 +38,7 @@ func appendKey(L *lua.LState, dst []byte, key lua.LValue, depth int) []byte {
 			return dst
 		}
 	}
-	L.RaiseError("a key must be a string, a number, a boolean or a list of those, not %s", describe(key))
+	fail(L, "a key must be a string, a number, a boolean or a list of those, not %s", describe(key))
 	return nil
 }
 
@@ -54,15 +53,9 @@ func AppendValue(L *lua.LState, dst []byte, value lua.LValue) []byte {
 		return records.AppendBoolean(dst, bool(value))
 	case *lua.LNilType:
 		return dst
-	case *lua.LTable:
-		if metatable := value.Metatable; isRow(value) { // its list of columns would be stored with every row
-			value.Metatable = lua.LNil
-			defer func() { value.Metatable = metatable }()
-		}
+	default:
+		return appendOpaque(L, append(dst, byte(records.Opaque)), value)
 	}
-	dst, err := values.AppendPlain(L, append(dst, byte(records.Opaque)), value)
-	check(L, err)
-	return dst
 }
 
 // Decode returns an encoded key or value as a Lua value.
@@ -85,9 +78,7 @@ func Decode(L *lua.LState, v []byte) lua.LValue {
 		}
 		return tuple
 	case records.Opaque:
-		value, err := values.ReadPlain(L, v[1:])
-		check(L, err)
-		return value
+		return decodeOpaque(L, v[1:])
 	default:
 		return lua.LNil
 	}
@@ -96,11 +87,7 @@ func Decode(L *lua.LState, v []byte) lua.LValue {
 // text writes tables as JSON.
 func (m *module) text() records.Text {
 	return records.Text{Opaque: func(dst, payload []byte) ([]byte, error) {
-		value, err := values.ReadPlain(m.L, payload)
-		if err != nil {
-			return dst, err
-		}
-		return jsonlib.Append(m.L, dst, value)
+		return jsonlib.Append(m.L, dst, decodeOpaque(m.L, payload))
 	}}
 }
 

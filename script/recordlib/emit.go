@@ -82,9 +82,9 @@ func (e *emitter) enter(L *lua.LState) {
 func (e *emitter) reenter(L *lua.LState) {
 	switch e.m.L = L; e.state {
 	case adding:
-		L.RaiseError("emit cannot be called from combine or partition, or after it has failed")
+		fail(L, "emit cannot be called from combine or partition, or after it has failed")
 	case closed:
-		L.RaiseError("emit cannot be called after the function that was given it has returned")
+		fail(L, "emit cannot be called after the function that was given it has returned")
 	}
 }
 

@@ -82,7 +82,7 @@ func (w *walk) values(L *lua.LState, s *side) lua.LValue {
 		byHand := w.byHand
 		w.byHand = false
 		if turn != w.turn || ended && !byHand { // a second loop would silently see nothing
-			L.RaiseError("the values of a key can be read once, before the next key; to use them again, put them in a list")
+			fail(L, "the values of a key can be read once, before the next key; to use them again, put them in a list")
 		}
 		if s.current {
 			if value, ok := s.NextValue(); ok && len(value) == 0 {

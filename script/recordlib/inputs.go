@@ -42,13 +42,13 @@ func appendInputs(L *lua.LState, list []*data.Data, input lua.LValue, depth int)
 			return list
 		}
 	}
-	L.RaiseError("an input must be a path, a glob, a Data, a result or a list of them, not %s", describe(input))
+	fail(L, "an input must be a path, a glob, a Data, a result or a list of them, not %s", describe(input))
 	return nil
 }
 
 func findFiles(L *lua.LState, pattern lua.LString) lua.LValue {
 	if _, inTask := task.Lookup(L); inTask {
-		L.RaiseError("a task reads Data, not paths: make File(%q) in the controller and pass that", string(pattern))
+		fail(L, "a task reads Data, not paths: make File(%q) in the controller and pass that", string(pattern))
 	}
 	push(L, L.GetGlobal("Files"), pattern)
 	L.Call(1, 1)
@@ -70,7 +70,7 @@ func appendFiles(L *lua.LState, list []*data.Data, d *data.Data) []*data.Data {
 	}
 	names, members := data.Entries(L, d)
 	if len(names) == 0 {
-		L.RaiseError("the directory %s has no files", d.Name)
+		fail(L, "the directory %s has no files", d.Name)
 	}
 	for i, name := range names {
 		if !slices.ContainsFunc(strings.Split(name, "/"), isHidden) {

@@ -7,11 +7,14 @@
 package recordlib
 
 import (
+	"fmt"
 	"math"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/engine/records"
+	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/modules"
 	"github.com/tfengine/tfengine/script/task"
 )
 
@@ -81,9 +84,14 @@ func carried[T any](v lua.LValue) (payload T, ok bool) {
 	return payload, ok
 }
 
+// fail raises an error at the user's line, even if a model stands between.
+func fail(L *lua.LState, format string, args ...any) {
+	lua51.Raise(L, lua.LString(modules.Where(L)+fmt.Sprintf(format, args...)))
+}
+
 func check(L *lua.LState, err error) {
 	if err != nil {
-		L.RaiseError("%s", err)
+		fail(L, "%s", err)
 	}
 }
 

@@ -22,13 +22,13 @@ func optionsOf(L *lua.LState, v lua.LValue, known ...string) options {
 	table, ok := v.(*lua.LTable)
 	if !ok {
 		if v != lua.LNil {
-			L.RaiseError("the options must be a table, not a %s", v.Type())
+			fail(L, "the options must be a table, not a %s", v.Type())
 		}
 		return options{L, L.CreateTable(0, 0)}
 	}
 	for name, _ := lua51.Next(table, lua.LNil); name != lua.LNil; name, _ = lua51.Next(table, name) {
 		if !slices.Contains(known, name.String()) {
-			L.RaiseError("there is no option %q here%s", name, spelling.Hint(name.String(), known))
+			fail(L, "there is no option %q here%s", name, spelling.Hint(name.String(), known))
 		}
 	}
 	return options{L, table}
@@ -39,7 +39,7 @@ func (o options) get(name string) lua.LValue { return o.table.RawGetString(name)
 func (o options) has(name string) bool { return o.get(name) != lua.LNil }
 
 func (o options) refuse(name, wanted string) {
-	o.L.RaiseError("%s must be %s, not %s", name, wanted, describe(o.get(name)))
+	fail(o.L, "%s must be %s, not %s", name, wanted, describe(o.get(name)))
 }
 
 func (o options) text(name string) string {
@@ -74,7 +74,7 @@ func (o options) flag(name string) bool {
 func (o options) whole(name string, least, most int64) int64 {
 	n, ok := wholeNumber(o.get(name), least, most)
 	if !ok && o.has(name) {
-		o.L.RaiseError("%s must be a whole number from %d to %d, not %s", name, least, most, describe(o.get(name)))
+		fail(o.L, "%s must be a whole number from %d to %d, not %s", name, least, most, describe(o.get(name)))
 	}
 	return n
 }
@@ -107,7 +107,7 @@ func (o options) texts(name string) (texts []string) {
 	for i, item := range list {
 		s, ok := item.(lua.LString)
 		if !ok {
-			o.L.RaiseError("%s must be a list of strings, but holds %s", name, describe(item))
+			fail(o.L, "%s must be a list of strings, but holds %s", name, describe(item))
 		}
 		texts[i] = string(s)
 	}
@@ -154,4 +154,8 @@ func listOf[T any](L *lua.LState, list []T, convert func(T) lua.LValue) *lua.LTa
 		table.RawSetInt(i+1, convert(item))
 	}
 	return table
+}
+
+func textList(L *lua.LState, texts []string) *lua.LTable {
+	return listOf(L, texts, func(text string) lua.LValue { return lua.LString(text) })
 }

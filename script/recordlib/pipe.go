@@ -68,7 +68,7 @@ func (m *module) newFilter(o options) *filter {
 	o.fields("inputs", func(name string, value lua.LValue) {
 		d, ok := data.From(value)
 		if !ok {
-			o.L.RaiseError("inputs[%q] must be a Data, not %s", name, describe(value))
+			fail(o.L, "inputs[%q] must be a Data, not %s", name, describe(value))
 		}
 		f.stage(name, d)
 	})
@@ -88,7 +88,7 @@ func environment(o options, name string) (variables []string) {
 func (f *filter) setCommand() {
 	p := &f.program
 	if f.has("sh") == (len(f.list("cmd")) > 0) {
-		f.L.RaiseError("a program needs either cmd = {...} or sh = \"...\"")
+		fail(f.L, "a program needs either cmd = {...} or sh = \"...\"")
 	}
 	for _, word := range slices.Concat(f.list("cmd"), f.list("args")) {
 		if d, ok := data.From(word); ok {
@@ -99,7 +99,7 @@ func (f *filter) setCommand() {
 			text := lua51.ToString(f.L, word)
 			p.Args, p.Label = append(p.Args, text), p.Label+" "+text
 		} else {
-			f.L.RaiseError("an argument of a program must be a string, a number or a Data, not %s", describe(word))
+			fail(f.L, "an argument of a program must be a string, a number or a Data, not %s", describe(word))
 		}
 	}
 	if f.has("sh") {
@@ -115,7 +115,7 @@ func (f *filter) setCommand() {
 // stage copies a file or a directory to the program's directory and returns its path.
 func (f *filter) stage(name string, d *data.Data) string {
 	if !wire.SafeName(name) {
-		f.L.RaiseError("%q cannot name an input: it must be a relative path without '..'", name)
+		fail(f.L, "%q cannot name an input: it must be a relative path without '..'", name)
 	}
 	target := filepath.Join(f.program.Dir, name)
 	if data.IsDir(f.L, d) {
@@ -178,7 +178,7 @@ func (f *filter) feed(source lua.LValue, stdin io.Writer) {
 func (f *filter) runForEachFile(source lua.LValue) {
 	c := f.m.newCursor(OpenInput(f.L, source, lua.LNil))
 	if c.Format != "lines" {
-		f.L.RaiseError("a program reads its input as lines, not in the format %q", c.Format)
+		fail(f.L, "a program reads its input as lines, not in the format %q", c.Format)
 	}
 	for c.advance() {
 		piece := c.Pieces[c.next-1]

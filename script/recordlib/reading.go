@@ -37,7 +37,7 @@ func readingOf(o options) Reading {
 	}
 	for _, name := range []string{"separator", "header", "quote", "types", "columns"} {
 		if o.has(name) && (name != "columns" || r.Format != "jsonl") {
-			o.L.RaiseError(`%s does not apply to the format %q; did you mean to set format = "csv"?`, name, r.Format)
+			fail(o.L, `%s does not apply to the format %q; did you mean to set format = "csv"?`, name, r.Format)
 		}
 	}
 	return r
@@ -67,7 +67,7 @@ func (r *Reading) readTableOptions(o options) {
 		if kind == lua.LString("number") {
 			r.Numbers = append(r.Numbers, column)
 		} else if kind != lua.LString("string") {
-			o.L.RaiseError(`the type of column %q must be "number" or "string", not %s`, column, describe(kind))
+			fail(o.L, `the type of column %q must be "number" or "string", not %s`, column, describe(kind))
 		}
 	})
 }
@@ -88,7 +88,7 @@ func isSplit(v lua.LValue) bool {
 func OpenInput(L *lua.LState, source, readingOpts lua.LValue) *Input {
 	if isSplit(source) {
 		if readingOpts != lua.LNil {
-			L.RaiseError("a split carries its reading options; give them to records.splits")
+			fail(L, "a split carries its reading options; give them to records.splits")
 		}
 		return openSplit(options{L, source.(*lua.LTable)})
 	}

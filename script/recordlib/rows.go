@@ -11,6 +11,7 @@ import (
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/table"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -102,7 +103,6 @@ const columnsField = "__columns"
 
 // A column is one field that rows get.
 type column struct {
-	name   string
 	index  int
 	number bool
 }
@@ -111,7 +111,9 @@ type column struct {
 type csvRows struct {
 	*formats.CSV
 	columns   []column
+	shape     *table.Shape
 	metatable *lua.LTable
+	cells     []lua.LValue
 }
 
 func (c *cursor) openCSV(piece formats.Piece) error {
@@ -135,30 +137,29 @@ func (r *csvRows) choose(m *module, reading Reading) error {
 			return r.Fail(err)
 		}
 	}
-	names := m.L.CreateTable(len(r.Names), 0)
+	var names []string
 	for i, name := range r.Names {
 		if name != "" && (reading.Columns == nil || slices.Contains(reading.Columns, name)) {
-			r.columns = append(r.columns, column{name, i, slices.Contains(reading.Numbers, name)})
-			names.Append(lua.LString(name))
+			r.columns = append(r.columns, column{i, slices.Contains(reading.Numbers, name)})
+			names = append(names, name)
 		}
 	}
+	r.shape, r.cells = table.NewShape(names), make([]lua.LValue, len(names))
 	r.metatable = m.L.CreateTable(0, 2)
 	r.metatable.RawSetString("__index", m.unknownColumn)
-	r.metatable.RawSetString(columnsField, names)
+	r.metatable.RawSetString(columnsField, textList(m.L, names))
 	return nil
 }
 
 func (r *csvRows) next(L *lua.LState) lua.LValue {
 rows:
 	for r.Next() {
-		row := L.CreateTable(0, len(r.columns))
-		for _, column := range r.columns {
-			value := r.cell(L, column.index, column.number)
-			if value == nil {
+		for i, column := range r.columns {
+			if r.cells[i] = r.cell(L, column.index, column.number); r.cells[i] == nil {
 				continue rows
 			}
-			row.RawSetString(column.name, value)
 		}
+		row := r.shape.New(r.cells)
 		row.Metatable = r.metatable
 		return row
 	}

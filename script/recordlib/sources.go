@@ -35,12 +35,12 @@ func (m *module) open(source lua.LValue) *stream {
 	s, ok := carried[*stream](source)
 	if !ok {
 		if source.Type() == lua.LTFunction {
-			m.L.RaiseError("this function is not an iterator of pairs or lines from the module records")
+			fail(m.L, "this function is not an iterator of pairs or lines from the module records")
 		}
 		s = &stream{Source: m.newCursor(m.pairsInput(source))}
 	}
 	if c, ok := s.Source.(*cursor); ok && c.Format != "lines" && c.Format != "pairs" {
-		m.L.RaiseError("the format %q gives no keys and values; emit them from a function", c.Format)
+		fail(m.L, "the format %q gives no keys and values; emit them from a function", c.Format)
 	}
 	return s
 }
@@ -56,7 +56,7 @@ func (m *module) drain(source lua.LValue, sink records.Sink) {
 	defer func() { e.state = closed }()
 	m.call(source, carrying(L, e.emit, e))
 	if e.state != ready {
-		L.RaiseError("records were lost: emit failed, and the error was caught")
+		fail(L, "records were lost: emit failed, and the error was caught")
 	}
 }
 
@@ -152,7 +152,7 @@ func (m *module) combinerOf(o options) (records.Fold, records.Combiner) {
 				total = Decode(m.L, dst)
 			}
 			if total = m.call(fn, total, Decode(m.L, value)); total == lua.LNil {
-				m.L.RaiseError("combine returned nil for the key %s; it must return the combined value", records.Describe(group.Key()))
+				fail(m.L, "combine returned nil for the key %s; it must return the combined value", records.Describe(group.Key()))
 			}
 		}
 		if total == nil {

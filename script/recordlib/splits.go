@@ -80,7 +80,7 @@ func (s *splitter) copyReading() *lua.LTable {
 
 func (s *splitter) add(d *data.Data, size int64, reading *lua.LTable) *lua.LTable {
 	if s.splits.Len() == maxSplits {
-		s.L.RaiseError("the input would make over %d splits; raise split_size", maxSplits)
+		fail(s.L, "the input would make over %d splits; raise split_size", maxSplits)
 	}
 	split := s.L.CreateTable(0, 4)
 	split.RawSetString("data", data.Value(s.L, d))
@@ -110,7 +110,7 @@ func (s *splitter) cut(d *data.Data, size int64) bool {
 		return false
 	}
 	if size/s.size > maxSplits {
-		s.L.RaiseError("%s would make over %d splits; raise split_size", d.Name, maxSplits)
+		fail(s.L, "%s would make over %d splits; raise split_size", d.Name, maxSplits)
 	}
 	cut := formats.CutLines
 	if s.reading.Format == "csv" {
@@ -141,7 +141,7 @@ func (s *splitter) readingOfPieces(found formats.Options) *lua.LTable {
 		reading.RawSetString("separator", lua.LString([]byte{found.Separator}))
 	}
 	if found.Names != nil {
-		reading.RawSetString("header", listOf(s.L, found.Names, func(name string) lua.LValue { return lua.LString(name) }))
+		reading.RawSetString("header", textList(s.L, found.Names))
 	}
 	return reading
 }

@@ -76,14 +76,14 @@ func (m *module) newOutput(given options, among int, inOrder bool) output {
 func keyFields(o options, name string) *streaming.KeyFields {
 	fields, err := streaming.ParseKeyFields(o.text(name), o.text("key_separator"))
 	if err != nil {
-		o.L.RaiseError("%s: %s", name, err)
+		fail(o.L, "%s: %s", name, err)
 	}
 	return fields
 }
 
 func (m *module) partitionerOf(o options, n int) records.Partitioner {
 	if o.has("partition") && n == 0 {
-		o.L.RaiseError("partition needs the option partitions too")
+		fail(o.L, "partition needs the option partitions too")
 	}
 	switch choice := o.get("partition").(type) {
 	case *lua.LNilType:
@@ -93,7 +93,7 @@ func (m *module) partitionerOf(o options, n int) records.Partitioner {
 	case *lua.LTable:
 		bounds := encodeKeys(o.L, o.list("partition"))
 		if len(bounds) != n-1 || !slices.IsSortedFunc(bounds, bytes.Compare) {
-			o.L.RaiseError("for %d partitions, the list given as partition must have %d keys in ascending order", n, n-1)
+			fail(o.L, "for %d partitions, the list given as partition must have %d keys in ascending order", n, n-1)
 		}
 		return records.ByRange(bounds)
 	case *lua.LFunction:
