@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tfengine/tfengine/engine/taskkey"
 	"github.com/tfengine/tfengine/engine/wire"
@@ -27,6 +28,7 @@ type Config struct {
 	Scratch string
 	Self    string // this node's address
 	Master  string
+	Shared  []string                                                 // on the master: folders that every worker sees
 	Dial    func(ctx context.Context, addr string) (net.Conn, error) // nil in a local run
 	Route   func(id blob.ID, asker string) string                    // on the master
 	Holds   func(blob.ID)                                            // told of each copy that is fetched
@@ -36,9 +38,12 @@ type Config struct {
 type Depot struct {
 	Config
 	named    sync.Map // blob.ID → namedFile
+	objects  sync.Map // blob.ID → *s3.Object
 	copied   sync.Map // a file's blob.ID → the ID of its copy in Blobs
 	fetching sync.Map // blob.ID → chan struct{}, closed when the fetch ends
 	shunned  sync.Map // address → time.Time until which it is tried last
+
+	relayObjects atomic.Bool // this worker cannot read S3 itself
 }
 
 type namedFile struct {
@@ -54,7 +59,7 @@ func (d *Depot) Name(path, name string, info files.Info) wire.Source {
 	digest := taskkey.Digest{}.Text(path).Int(info.Size).Int(info.Modified).Int(info.Changed).Int(int64(info.Inode))
 	id := blob.ID{Hash: digest.Sum()}
 	d.named.Store(id, namedFile{path, name, info.Stamp})
-	return wire.Source{Kind: wire.File, Name: name, Size: info.Size, ID: id, Executable: info.Executable}
+	return wire.Source{Kind: wire.File, Name: name, Size: info.Size, ID: id, Executable: info.Executable, Place: d.sharedPlace(path, info.Stamp)}
 }
 
 // NamedPaths calls visit with the path of each file that the job has named.
@@ -162,9 +167,8 @@ func (d *Depot) obtain(ctx context.Context, leaf *wire.Source) error {
 		}
 		return err
 	}
-	if file, ok := d.named.Load(leaf.ID); ok {
+	if file, ok := d.userFile(leaf); ok {
 		return add(func(w io.Writer) error {
-			file := file.(namedFile)
 			err := files.Copy(w, files.Section{Name: file.name, Path: file.path, Length: file.stamp.Size})
 			if err != nil && !files.IsFull(err) {
 				err = InputError(err.Error())

@@ -53,9 +53,12 @@ func (r *response) err() error {
 // receiver reads the leaves' bytes, and calls end before it trusts them.
 type receiver func(from io.Reader, sizes []int64, end func() error) error
 
-// fetch gets leaves that have the same holders: from parent if there is one,
-// else from a holder, else through the master.
+// fetch gets leaves that have the same holders: from S3 if they are there, else
+// from parent if there is one, else from a holder, else through the master.
 func (d *Depot) fetch(ctx context.Context, leaves []wire.Source, parent string, receive receiver) error {
+	if settled, err := d.download(ctx, leaves, receive); settled {
+		return err
+	}
 	failure := &wire.Unavailable{Name: leaves[0].Name, Tried: leaves[0].Holders, Cause: "it is " + blob.ErrMissing.Error()}
 	for _, leaf := range leaves {
 		failure.Blobs = append(failure.Blobs, leaf.ID)
@@ -128,7 +131,7 @@ func (d *Depot) ask(ctx context.Context, addr string, request *Request, read fun
 
 // parentFor asks the master for this node's place in the tree along which leaf spreads.
 func (d *Depot) parentFor(ctx context.Context, leaf *wire.Source) (parent string) {
-	if d.Self == d.Master || leaf.Size < spreadFrom {
+	if d.Self == d.Master || leaf.Size < spreadFrom || d.object(leaf) != nil {
 		return ""
 	}
 	request := &Request{Job: d.Job, Leaves: []wire.Source{{ID: leaf.ID}}, RouteFor: d.Self}

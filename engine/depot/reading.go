@@ -104,6 +104,9 @@ func (r *Reading) OpenEach(ctx context.Context, leaves []wire.Source) ([]files.S
 			return nil, err
 		case r.depot.Dial != nil && leaf.View.Part == 0 && !leaf.View.Ranged && (len(leaves) == 1 || leaf.Size >= keepFrom):
 			kept = append(kept, i)
+		case r.depot.object(leaf) != nil: // each is a request, so several lanes share them
+			lane := fmt.Sprint("s3 ", i%parallelFetches)
+			packed[lane] = append(packed[lane], i)
 		default:
 			holders := strings.Join(leaf.Holders, " ")
 			packed[holders] = append(packed[holders], i)
@@ -129,8 +132,7 @@ func (r *Reading) OpenEach(ctx context.Context, leaves []wire.Source) ([]files.S
 func (r *Reading) openLocal(leaf *wire.Source) (section files.Section, err error) {
 	if leaf.Kind == wire.Inline {
 		section = files.InMemory(leaf.Name, leaf.Bytes)
-	} else if named, ok := r.depot.named.Load(leaf.ID); ok {
-		file := named.(namedFile)
+	} else if file, ok := r.depot.userFile(leaf); ok {
 		section, err = files.Section{Name: leaf.Name, Path: file.path, Length: file.stamp.Size}, file.check()
 		r.inPlace = append(r.inPlace, file)
 	} else {
@@ -171,7 +173,7 @@ func (r *Reading) fetchPack(ctx context.Context, leaves []wire.Source, indexes [
 		}
 		_, err = io.CopyN(pack, from, total)
 		if err := errors.Join(err, pack.Close()); err != nil {
-			return fmt.Errorf("%s: %w", wanted[0].Name, err)
+			return err
 		}
 		return end()
 	})

@@ -27,6 +27,9 @@ func Serve(ctx context.Context, conn net.Conn, find func(job string) *Depot) {
 	// A failed write means that the asker has gone, and there is nobody to tell.
 	encoder := gob.NewEncoder(out)
 	d := find(request.Job)
+	for i := range request.Leaves {
+		request.Leaves[i].Place = nil // a peer must not choose what this node reads
+	}
 	switch {
 	case d == nil || len(request.Leaves) == 0:
 		_ = encoder.Encode(response{Error: "the node does not work on this job"})

@@ -20,6 +20,9 @@ const mostRefetches = 10
 
 // NameFile makes the present version of a file or directory part of the job.
 func (m *Master) NameFile(name string) (*wire.Source, error) {
+	if isURL(name) {
+		return m.nameURL(name)
+	}
 	info, err := files.Stat(name)
 	if err != nil {
 		return nil, err
@@ -102,22 +105,20 @@ func (m *Master) Publish(id wire.DataID, view wire.View, target string) error {
 		}
 		view := view
 		view.Member = ""
-		if source.Kind == wire.Directory {
-			err = m.CheckTarget(target)
-		} else {
-			err = files.CheckTarget(target, false)
-		}
-		if err != nil {
+		if err := m.checkTarget(target, source.Kind == wire.Directory); err != nil {
 			return err
 		}
 		m.chores <- struct{}{}
 		defer func() { <-m.chores }()
+		if isURL(target) {
+			return m.upload(source, view, target)
+		}
 		draft, err := files.NewDraft(target, m.config.Job.Scratch())
 		if err != nil {
 			return err
 		}
 		defer draft.Discard()
-		if err := m.write(source, view, draft.Path); err != nil {
+		if err := m.write(source, view, draft.Path, true); err != nil {
 			return err
 		}
 		if err := m.ctx.Err(); err != nil {
@@ -127,13 +128,13 @@ func (m *Master) Publish(id wire.DataID, view wire.View, target string) error {
 	})
 }
 
-func (m *Master) write(source *wire.Source, view wire.View, path string) error {
+func (m *Master) write(source *wire.Source, view wire.View, path string, durable bool) error {
 	if source.Kind == wire.Directory {
 		if err := os.MkdirAll(path, 0o777); err != nil {
 			return err
 		}
 		return eachMember(source, func(member *wire.Source) error {
-			return m.write(member, member.View, filepath.Join(path, member.Name))
+			return m.write(member, member.View, filepath.Join(path, member.Name), durable)
 		})
 	}
 	reading := m.depot.NewReading()
@@ -146,7 +147,7 @@ func (m *Master) write(source *wire.Source, view wire.View, path string) error {
 	if source.Executable {
 		mode = 0o777
 	}
-	if err := files.Create(path, mode, true, func(w io.Writer) error { return files.Copy(w, sections...) }); err != nil {
+	if err := files.Create(path, mode, durable, func(w io.Writer) error { return files.Copy(w, sections...) }); err != nil {
 		return withoutPath(err)
 	}
 	return reading.Verify()
@@ -161,14 +162,23 @@ func withoutPath(err error) error {
 }
 
 // CheckTarget says why a folder may not be published at target.
-func (m *Master) CheckTarget(target string) error {
+func (m *Master) CheckTarget(target string) error { return m.checkTarget(target, true) }
+
+func holdsInput(target, input string) error {
+	return fmt.Errorf("%s holds an input of this job (%s); choose another output", target, filepath.Base(input))
+}
+
+func (m *Master) checkTarget(target string, dir bool) error {
+	if isURL(target) {
+		return m.checkURL(target, dir)
+	}
 	folder, err := os.Stat(target)
-	if err == nil && folder.IsDir() {
+	if err == nil && folder.IsDir() && dir {
 		inside := map[string]bool{}
 		m.depot.NamedPaths(func(path string) bool {
-			if dir := filepath.Dir(path); !inside[dir] {
-				if inside[dir] = true; isWithin(dir, target) {
-					err = fmt.Errorf("%s holds an input of this job (%s); choose another output", target, filepath.Base(path))
+			if parent := filepath.Dir(path); !inside[parent] {
+				if inside[parent] = true; isWithin(parent, target) {
+					err = holdsInput(target, path)
 				}
 			}
 			return err == nil
@@ -177,7 +187,7 @@ func (m *Master) CheckTarget(target string) error {
 			return err
 		}
 	}
-	return files.CheckTarget(target, true)
+	return files.CheckTarget(target, dir)
 }
 
 func isWithin(path, folder string) bool {

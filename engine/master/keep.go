@@ -77,9 +77,9 @@ func (m *Master) recipe(key *supervisor.CacheKey) (recipe *cache.Recipe, err err
 	return recipe, err
 }
 
-// contentOf reads each version of a user's file once.
+// contentOf reads each version of a user's file once. An object in S3 goes by its ETag.
 func (m *Master) contentOf(leaf *wire.Source) (blob.Hash, error) {
-	if leaf.Kind != wire.File {
+	if leaf.Kind != wire.File || leaf.Place != nil && leaf.Place.Object != nil {
 		return leaf.ID.Hash, nil
 	}
 	hash, _ := m.contents.LoadOrStore(leaf.ID, sync.OnceValues(func() (blob.Hash, error) {

@@ -29,6 +29,7 @@ type Config struct {
 	State   jobs.Root
 	Redo    []string // names of tasks whose stored results do not count
 	Explain bool     // say why each cached task is not reused
+	Shared  []string // folders that every worker sees, by absolute paths
 	Warn    func(string)
 
 	// On a cluster: this node's address, and how to open a data stream to another.
@@ -76,7 +77,7 @@ func Start(ctx context.Context, config Config) (*Master, error) {
 	blobs := blob.At(config.Job.Blobs())
 	m.depot = depot.New(depot.Config{
 		Job: config.Job.ID, Blobs: blobs, Scratch: config.Job.Scratch(),
-		Self: config.Addr, Master: config.Addr, Dial: config.Dial, Route: m.route,
+		Shared: config.Shared, Self: config.Addr, Master: config.Addr, Dial: config.Dial, Route: m.route,
 	})
 	m.log = newLog(config.Job.Journal(), m.Notices, m.stop)
 	past, err := m.log.start(config.Job.Epoch > 1, config.Redo, config.Warn)

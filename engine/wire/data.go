@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfengine/tfengine/store/blob"
 	"github.com/tfengine/tfengine/store/files"
+	"github.com/tfengine/tfengine/store/s3"
 )
 
 // DataID names a Data within one run of a controller, from 1.
@@ -20,7 +21,7 @@ type Kind uint8
 // The kinds of Source.
 const (
 	Inline    Kind = iota // small enough to ride in messages
-	File                  // a file of the user's, on the master's machine
+	File                  // a file of the user's, on the master's machine or in S3
 	Blob                  // a task's output, on the nodes in Holders
 	Directory             // Members, sorted by their relative paths in Name
 	Bundle                // Members, read one after another
@@ -50,6 +51,15 @@ type Source struct {
 	Holders    []string // addresses
 	Members    []Source
 	View       View // what a member stands for
+	Place      *Place
+}
+
+// Place is where a worker can read a File without the master: on a shared file
+// system, or in S3. Only a master's own word for it counts.
+type Place struct {
+	Path                    string
+	Size, Modified, Changed int64
+	Object                  *s3.Object
 }
 
 // InlineSource returns the source that carries content itself.
@@ -113,6 +123,9 @@ func SafeName(name string) bool {
 // IsOutput reports whether a worker may present s as an output: it must not
 // point at the master's files, nor name a path outside its directory.
 func (s *Source) IsOutput() bool {
+	if s.Place != nil {
+		return false
+	}
 	if s.Kind != Directory {
 		return (s.Kind == Inline || s.Kind == Blob) && s.Members == nil
 	}

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/tfengine/tfengine/script/data"
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/store/blob"
-	"github.com/tfengine/tfengine/store/files"
 )
 
 // catalog is the Data that the master has been told of.
@@ -29,17 +27,7 @@ type catalog struct {
 // userFile is the Place of one of the user's files.
 type userFile struct{}
 
-var errOnlyLocal = errors.New("only local files can be read and written")
-
-func isURL(name string) bool {
-	scheme, _, found := strings.Cut(name, "://")
-	return found && !strings.Contains(scheme, "/")
-}
-
 func (c *controller) nameFile(name string) (*data.Data, error) {
-	if isURL(name) {
-		return nil, fmt.Errorf("%s: %w", name, errOnlyLocal)
-	}
 	if name == "" {
 		return nil, errors.New("the name of a file is empty")
 	}
@@ -57,7 +45,7 @@ func (c *controller) dataOf(name string, source *wire.Source) *data.Data {
 		origin := &data.Origin{Kind: wire.Directory}
 		for i := range source.Members {
 			member := &source.Members[i]
-			origin.Names, origin.Members = append(origin.Names, member.Name), append(origin.Members, c.dataOf(path.Join(name, member.Name), member))
+			origin.Names, origin.Members = append(origin.Names, member.Name), append(origin.Members, c.dataOf(data.Join(name, member.Name), member))
 		}
 		return data.New(name, origin)
 	}
@@ -95,14 +83,12 @@ func (c *controller) files(L *lua.LState) int {
 	}
 	var found []*data.Data
 	for _, pattern := range patterns {
-		paths, err := files.Glob(pattern)
-		for i := 0; i < len(paths) && err == nil; i++ {
-			var d *data.Data
-			d, err = c.nameFile(paths[i])
-			found = append(found, d)
-		}
+		sources, err := c.Master.NameFiles(pattern)
 		if err != nil {
 			command.Raise(L, err)
+		}
+		for _, source := range sources {
+			found = append(found, c.dataOf(source.Name, source))
 		}
 	}
 	L.Push(data.List(L, found))

@@ -23,8 +23,6 @@ func (c *controller) sendMove(move *command.Move) (*handle, error) {
 		return nil, errors.New("MoveData needs either to or workers")
 	case toWorkers:
 		return c.spread(move), nil
-	case isURL(move.To):
-		return nil, fmt.Errorf("%s: %w", move.To, errOnlyLocal)
 	}
 	return c.write(move.Data, move.To), nil
 }

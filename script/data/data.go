@@ -163,8 +163,16 @@ func Members(L *lua.LState, dir *Data) []*Data {
 	return members
 }
 
+// Join names a file in a directory, which may be a URL.
+func Join(dir, name string) string {
+	if scheme, rest, isURL := strings.Cut(dir, "://"); isURL {
+		return scheme + "://" + path.Join(rest, name)
+	}
+	return path.Join(dir, name)
+}
+
 func (d *Data) member(name string) *Data {
-	return &Data{path.Join(d.Name, name), wire.View{Member: path.Join(d.View.Member, name)}, d.Origin}
+	return &Data{Join(d.Name, name), wire.View{Member: path.Join(d.View.Member, name)}, d.Origin}
 }
 
 // Member returns a file or folder in a directory. It does not wait for an output to exist.
@@ -188,7 +196,7 @@ func Member(L *lua.LState, dir *Data, name string) *Data {
 	if below.Names == nil {
 		L.RaiseError("%s holds no file %q", dir.Name, name)
 	}
-	return New(path.Join(dir.Name, name), below)
+	return New(Join(dir.Name, name), below)
 }
 
 // Sections makes d readable on this machine, fetching what is elsewhere. A
