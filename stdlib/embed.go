@@ -3,7 +3,7 @@ package stdlib
 
 import "embed"
 
-// Files holds each module as NAME.lua.
+// Files holds each module as NAME.lua, and in types/ the LuaLS definitions of what is written in Go.
 //
-//go:embed *.lua
+//go:embed *.lua types
 var Files embed.FS

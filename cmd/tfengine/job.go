@@ -41,6 +41,25 @@ type jobRun struct {
 	node     *cluster.Node
 	master   *master.Master
 	local    *worker.Worker
+	session  session // nil unless a REPL takes the place of the script
+}
+
+// session is a controller that is typed in. It handles Ctrl-C and shows progress itself.
+type session interface {
+	Run(config controller.Config) error
+	// Aside calls print with the prompt out of its way.
+	Aside(print func())
+}
+
+// sessionScript is what the REPL's job records as its script.
+const sessionScript = "(repl)"
+
+func (r *jobRun) warn(message string) {
+	if r.session == nil {
+		r.terminal.warn(message)
+	} else {
+		r.session.Aside(func() { r.terminal.warn(message) })
+	}
 }
 
 func runJob(flags *jobFlags, source *script, words []string) error {
@@ -57,6 +76,9 @@ func resumeJob(flags *jobFlags, id string) error {
 	return withRun(flags, func(r *jobRun) (_ *script, err error) {
 		if r.job, err = r.root.Open(id); err != nil {
 			return nil, err
+		}
+		if r.job.Words()[0] == sessionScript {
+			return nil, fmt.Errorf("job %s was a REPL session, which has no script to run again; name another job", r.job.ID)
 		}
 		if err := os.Chdir(string(r.job.Dir)); err != nil {
 			return nil, fmt.Errorf("job %s cannot go on where it ran: %w", r.job.ID, err)
@@ -82,11 +104,11 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 		defer r.node.Close()
 	}
 	os.Unsetenv(cluster.KeyVariable) // tasks never inherit it
-	ctx := interruptible()
 	script, err := open(r)
 	if err != nil {
 		return err
 	}
+	ctx := r.interruptible()
 	if err := r.job.Begin(); err != nil {
 		return fmt.Errorf("cannot keep state in %s: %w", r.root, err)
 	}
@@ -94,10 +116,13 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 }
 
 // interruptible returns a context that the first signal ends. A second ends the process.
-func interruptible() context.Context {
+func (r *jobRun) interruptible() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(signals, syscall.SIGTERM)
+	if r.session == nil {
+		signal.Notify(signals, syscall.SIGINT)
+	}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
@@ -111,7 +136,7 @@ func interruptible() context.Context {
 }
 
 func (r *jobRun) startEngine(ctx context.Context) (err error) {
-	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Explain: r.flags.explain, Warn: r.terminal.warn}
+	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Explain: r.flags.explain, Warn: r.warn}
 	if r.node != nil {
 		config.Addr, config.Dial = r.node.Addr(), dataDialer(r.node)
 	}
@@ -148,13 +173,18 @@ func (r *jobRun) run(ctx context.Context, script *script) error {
 		Samples: examples.Files,
 		Master:  r.master, Cluster: r.node != nil, MinWorkers: r.flags.minWorkers, Seed: r.job.Seed,
 		Streams: lua51.Options{Stdin: os.Stdin, Stdout: r.terminal.guard(os.Stdout), Stderr: r.terminal.guard(os.Stderr)},
-		Warn:    r.terminal.warn,
+		Warn:    r.warn,
 	}
 	r.flags.set.VisitAll(func(flag *pflag.Flag) { config.Script.EngineFlags = append(config.Script.EngineFlags, "--"+flag.Name) })
-	defer r.terminal.showProgress(r.master.Progress)()
+	control := controller.Run
+	if r.session != nil {
+		control = r.session.Run
+	} else {
+		defer r.terminal.showProgress(r.master.Progress)()
+	}
 	// The controller may be in a loop of its own when the job is stopped.
 	ended := make(chan error, 1)
-	go func() { ended <- controller.Run(config) }()
+	go func() { ended <- control(config) }()
 	var err error
 	select {
 	case err = <-ended:
@@ -216,7 +246,7 @@ func (r *jobRun) summarize(state jobs.State) {
 	}
 	total := sum(r.master.Progress())
 	r.terminal.summary(fmt.Sprintf("%s in %s: %s", state, roughly(time.Since(r.terminal.began)), total))
-	if state == jobs.Interrupted || state == jobs.Failed && total.Sent > 0 {
+	if r.session == nil && (state == jobs.Interrupted || state == jobs.Failed && total.Sent > 0) {
 		r.terminal.warn("to go on, keeping the finished tasks: " + r.resumeLine())
 	}
 }

@@ -145,7 +145,7 @@ func (e *encoder) checkWrites(fn *lua.LFunction, info *protoInfo) error {
 	if !e.call {
 		return nil
 	}
-	controllers := info.chunk == e.Controller || fn == e.root
+	controllers := e.Controller != nil && info.chunk.Name == e.Controller.Name || fn == e.root
 	lost := func(name string, line int) error {
 		return fmt.Errorf("%s:%d: a task's function assigns to %q, a variable of the controller; "+
 			"the task has only a copy, so that write would be lost. Return the value instead", info.chunk.Name, line, name)

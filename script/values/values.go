@@ -74,6 +74,7 @@ type Codec struct {
 	L       *lua.LState
 	modules *modules.Set
 	// Controller is the script's own chunk, whose variables a task may not assign.
+	// Chunks of the same name count as part of it, as the lines of a REPL do.
 	Controller *lua51.Chunk
 
 	protos   memo[*lua.FunctionProto, *protoInfo]

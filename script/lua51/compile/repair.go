@@ -13,6 +13,7 @@ type markKind uint8
 
 const (
 	padding       markKind = iota // a placeholder to delete
+	checkpoint                    // a placeholder to turn into OP_NOP
 	closeUpvalues                 // a placeholder to turn into OP_CLOSE
 	loadConstant                  // a placeholder to turn into OP_LOADK
 )
@@ -107,6 +108,8 @@ func (e *editor) copyInstruction(inst opcode.Instruction) {
 		switch m, marked := e.marks[site]; {
 		case !marked:
 			e.emit(inst)
+		case m.kind == checkpoint:
+			e.emit(opcode.New(lua.OP_NOP, 0, 0, 0))
 		case m.kind == closeUpvalues:
 			e.emit(opcode.New(lua.OP_CLOSE, m.register, 0, 0))
 		case m.kind == loadConstant:

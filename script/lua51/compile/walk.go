@@ -22,7 +22,7 @@ func (c *corrector) loopBody(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	c.countBranch(loop)
 	outer := c.loop
 	c.loop = loop.Line()
-	body = c.padLoopHead(loop, c.block(body))
+	body = c.padLoopHead(loop, c.addCheckpoint(loop, c.block(body)))
 	c.loop = outer
 	return body
 }
@@ -86,7 +86,7 @@ func (c *corrector) expression(expr ast.Expr) ast.Expr {
 	case *ast.FunctionExpr:
 		branches, literals := c.branches, c.literals
 		c.branches, c.literals = 0, 0
-		c.block(e.Stmts)
+		e.Stmts = c.addCheckpoint(e, c.block(e.Stmts))
 		c.branches, c.literals = branches, literals
 	case *ast.StringConcatOpExpr:
 		e.Lhs, e.Rhs = c.expression(e.Lhs), c.expression(e.Rhs)

@@ -43,6 +43,10 @@ func (t *Thread) runSlowly(f *layout.Frame, inst opcode.Instruction) {
 		f.Pc += inst.Jump()
 	case lua.OP_TFORLOOP:
 		t.iterate(f, a, inst.C())
+	case lua.OP_NOP:
+		if t.AtCheckpoint != nil {
+			t.AtCheckpoint()
+		}
 	case lua.OP_CLOSURE:
 		t.openBelow = t.reg.Top
 		fallthrough

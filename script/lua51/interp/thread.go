@@ -34,6 +34,8 @@ type VM struct {
 	Scratch []byte
 	// Cursor serves all traversals.
 	Cursor table.Cursor
+	// AtCheckpoint, if set, is called at each checkpoint that the compiler has put in.
+	AtCheckpoint func()
 
 	numbers                  *[slabSize]float64
 	strings                  *[slabSize]string

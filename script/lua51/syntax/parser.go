@@ -21,6 +21,8 @@ type parser struct {
 	depth    int
 	vararg   bool
 	inLoop   bool
+
+	declarations []Declaration
 }
 
 func (p *parser) advance() {

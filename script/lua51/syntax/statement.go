@@ -17,15 +17,30 @@ func (p *parser) statements() (body []ast.Stmt) {
 	p.enter()
 	for last := false; !last && !p.blockEnds(); {
 		last = p.token.kind == "return" || p.token.kind == "break"
+		outer := p.scope
 		if p.accept("local") {
 			body = append(body, p.local()...)
 		} else {
 			body = append(body, p.statement())
 		}
-		p.accept(";")
+		if p.accept(";"); p.scope != outer {
+			p.noteDeclaration(outer)
+		}
 	}
 	p.depth--
 	return body
+}
+
+// noteDeclaration records the local statement that has just ended.
+func (p *parser) noteDeclaration(outer *Local) {
+	d := Declaration{Locals: make([]*Local, p.scope.Count-outer.Count), Site: len(p.sites) - 1, Next: p.at, TopLevel: p.depth == 1}
+	for local := p.scope; local != outer; local = local.Outer {
+		d.Locals[local.Count-outer.Count-1] = local
+	}
+	if p.token.kind != endToken {
+		d.Next -= len(p.token.text)
+	}
+	p.declarations = append(p.declarations, d)
 }
 
 func (p *parser) block() []ast.Stmt {

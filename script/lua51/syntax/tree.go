@@ -18,6 +18,16 @@ import (
 type Tree struct {
 	Body  []ast.Stmt
 	Sites []Site
+
+	Declarations []Declaration
+}
+
+// Declaration is a local statement.
+type Declaration struct {
+	Locals   []*Local
+	Site     int // of the statement
+	Next     int // the offset of the token after it
+	TopLevel bool
 }
 
 // Site is a place in the source.
@@ -84,5 +94,5 @@ func Parse(source, name string) (tree *Tree, err error) {
 	p.advance()
 	body := p.statements()
 	p.require(endToken)
-	return &Tree{Body: p.endWithReturn(body), Sites: p.sites}, nil
+	return &Tree{Body: p.endWithReturn(body), Sites: p.sites, Declarations: p.declarations}, nil
 }
