@@ -85,5 +85,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), resumeCommand(), cleanCommand(), workerCommand(), workersCommand(), keygenCommand())
+	root.AddCommand(replCommand(), scriptsCommand(), initCommand(), checkCommand(), versionCommand())
+	addVersionFlag(root)
+	addCompletion(root)
 	return root
 }

@@ -117,11 +117,7 @@ func (k *kind[T]) field(L *lua.LState, key lua.LValue) *field[T] {
 			return &k.fields[i]
 		}
 	}
-	var names []string
-	for _, f := range k.fields {
-		names = append(names, f.name)
-	}
-	Raise(L, fmt.Errorf("%s has no field %q%s", k.name, string(name), spelling.Hint(string(name), names)))
+	Raise(L, fmt.Errorf("%s has no field %q%s", k.name, string(name), spelling.Hint(string(name), k.names())))
 	return nil
 }
 

@@ -16,13 +16,14 @@ import (
 
 type actor struct {
 	number int
+	line   int32 // of a session: the one that started it, or that the main actor runs
 	value  *lua.LUserData
 	resume func() (struct{}, bool)
 	yield  func(struct{}) bool
 
-	runnable, receiving, deadlocked bool
-	deadline                        time.Time
-	alarm                           int // its place among the alarms, or -1
+	runnable, receiving, deadlocked, cancelled bool
+	deadline                                   time.Time
+	alarm                                      int // its place among the alarms, or -1
 
 	mailbox  mailbox
 	sent     *handle // the newest of its commands that has not replied
@@ -34,6 +35,12 @@ type actor struct {
 	err                             *lua51.Error
 	cause                           *lua51.Error // the last error of another actor that it raised
 	waiters                         []*actor
+}
+
+func (a *actor) String() string { return fmt.Sprint("actor ", a.number) }
+
+func inOrder(actors map[*actor]bool) []*actor {
+	return slices.SortedFunc(maps.Keys(actors), func(x, y *actor) int { return x.number - y.number })
 }
 
 var errKilled = errors.New("the actor was killed")
@@ -51,7 +58,9 @@ func (c *controller) spawn(parent *actor, fn lua.LValue, args []lua.LValue) *act
 		c.live = map[*actor]bool{}
 	}
 	c.live[a] = true
-	a.adoptBy(parent)
+	if a.adoptBy(parent); parent != nil {
+		a.line = parent.line
+	}
 	c.wake(a)
 	return a
 }
@@ -83,11 +92,8 @@ func (c *controller) runActor(a *actor, fn lua.LValue, args []lua.LValue) {
 		L.Push(arg)
 	}
 	if err := lua51.Call(L, len(args), lua.MultRet); err != nil {
-		a.err, _ = errors.AsType[*lua51.Error](err)
-		// An error that was only passed on is best shown with where it began.
-		if a.cause != nil && a.cause.Value == a.err.Value {
-			a.err = a.cause
-		}
+		failure, _ := errors.AsType[*lua51.Error](err)
+		a.err = a.origin(failure)
 		c.crashed = append(c.crashed, a)
 		c.abandonWork(a)
 	} else {
@@ -96,6 +102,14 @@ func (c *controller) runActor(a *actor, fn lua.LValue, args []lua.LValue) {
 		}
 	}
 	c.end(a)
+}
+
+// origin returns an error that a only passed on as it was where it began.
+func (a *actor) origin(err *lua51.Error) *lua51.Error {
+	if a.cause != nil && a.cause.Value == err.Value {
+		return a.cause
+	}
+	return err
 }
 
 func (c *controller) end(a *actor) {
@@ -114,7 +128,7 @@ func (c *controller) end(a *actor) {
 // abandonWork ends the tasks and actors that a started. Nobody need hear of them.
 func (c *controller) abandonWork(a *actor) {
 	a.abandoned = true
-	for _, child := range slices.SortedFunc(maps.Keys(a.children), func(x, y *actor) int { return x.number - y.number }) {
+	for _, child := range inOrder(a.children) {
 		c.kill(child)
 	}
 	for h := a.sent; h != nil; h = h.older {
@@ -174,7 +188,11 @@ func (c *controller) actorDone(L *lua.LState) int {
 }
 
 func (c *controller) actorKill(L *lua.LState) int {
-	if c.kill(check[*actor](L, "actor")); c.current.ended {
+	a := check[*actor](L, "actor")
+	if a == c.main && c.session != nil {
+		command.Raise(L, errors.New("the REPL's own actor cannot be killed; leave with Ctrl-D"))
+	}
+	if c.kill(a); c.current.ended {
 		panic(lua51.Unwind{Reason: errKilled})
 	}
 	return 0

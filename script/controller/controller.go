@@ -51,6 +51,7 @@ type controller struct {
 	modules *modules.Set
 	build   command.Context
 	types   luaTypes
+	session *Session // nil for a script
 	scheduler
 
 	notices   []supervisor.Notice
@@ -75,21 +76,35 @@ func Run(config Config) error {
 	if err != nil {
 		return err
 	}
-	c := &controller{
-		Config: config, completed: queue.New[func()](),
-		pending: map[wire.TaskID]*handle{}, remembered: map[string]int{}, writes: map[string]chan struct{}{},
-	}
-	c.openState(chunk)
+	c := newController(config, chunk)
 	defer lua51.Reset(c.L) // flushes the files that the script left open
 	if !c.takesParameters(chunk) {
 		if _, err := c.Script.Parse(c.L, c.L.CreateTable(0, 0)); err != nil {
 			return err
 		}
 	}
+	return c.run(func(L *lua.LState) int { return c.runScript(L, chunk) })
+}
+
+// Environment returns a state with a controller's globals and modules, to be looked at and never run.
+func Environment(dirs []string) *modules.Set {
+	return newController(Config{Dirs: dirs}, nil).modules
+}
+
+func newController(config Config, chunk *lua51.Chunk) *controller {
+	c := &controller{
+		Config: config, completed: queue.New[func()](),
+		pending: map[wire.TaskID]*handle{}, remembered: map[string]int{}, writes: map[string]chan struct{}{},
+	}
+	c.openState(chunk)
+	return c
+}
+
+func (c *controller) run(main lua.LGFunction) error {
 	if err := c.awaitWorkers(); err != nil {
 		return err
 	}
-	c.main = c.spawn(nil, c.L.NewFunction(func(L *lua.LState) int { return c.runScript(L, chunk) }), nil)
+	c.main = c.spawn(nil, c.L.NewFunction(main), nil)
 	if err := c.schedule(); err != nil {
 		return err
 	}
@@ -161,7 +176,9 @@ func (c *controller) runScript(L *lua.LState, chunk *lua51.Chunk) int {
 
 func (c *controller) params(L *lua.LState) int {
 	parsed, err := c.Script.Parse(L, L.CheckTable(1))
-	if err != nil {
+	if err != nil && c.session != nil {
+		command.Raise(L, err)
+	} else if err != nil {
 		panic(lua51.Unwind{Reason: err})
 	}
 	L.Push(parsed)

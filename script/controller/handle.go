@@ -25,6 +25,7 @@ const (
 type handle struct {
 	id    wire.TaskID
 	kind  handleKind
+	line  int32 // its owner's, when it was sent
 	name  string
 	owner *actor
 	value lua.LUserData
@@ -55,7 +56,7 @@ func (h *handle) String() string {
 
 func (c *controller) newHandle(kind handleKind, name string) *handle {
 	c.lastID++
-	h := &handle{id: c.lastID, kind: kind, name: name, owner: c.current}
+	h := &handle{id: c.lastID, kind: kind, line: c.current.line, name: name, owner: c.current}
 	h.value = lua.LUserData{Value: h, Env: c.L.Env, Metatable: c.types.handle}
 	if h.older, h.owner.sent = h.owner.sent, h; h.older != nil {
 		h.older.newer = h

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"errors"
@@ -41,10 +42,17 @@ func (c *controller) schedule() error {
 				return c.mainFailure()
 			}
 		}
-		if c.poll(); c.runnable.Len() > 0 {
+		c.poll()
+		if c.session != nil {
+			c.completeAll()
+		}
+		if err := c.attend(); err != nil {
+			return err
+		}
+		if c.runnable.Len() > 0 {
 			continue
 		}
-		if len(c.pending)+c.moving+len(c.alarms) == 0 && (c.main.ended || !c.Cluster || len(c.watches) == 0) {
+		if !c.expectsMore() {
 			if c.main.ended {
 				return nil
 			}
@@ -52,6 +60,20 @@ func (c *controller) schedule() error {
 		} else if err := c.idle(); err != nil {
 			return err
 		}
+	}
+}
+
+// expectsMore reports whether anything from outside the actors can still wake one.
+func (c *controller) expectsMore() bool {
+	return len(c.pending)+c.moving+len(c.alarms) > 0 ||
+		!c.main.ended && c.Cluster && len(c.watches) > 0 ||
+		c.session != nil && c.session.waiting
+}
+
+func (c *controller) completeAll() {
+	completed, _ := c.completed.Poll(nil)
+	for _, complete := range completed {
+		complete()
 	}
 }
 
@@ -66,10 +88,7 @@ func (c *controller) poll() {
 		c.deliver(&c.notices[i])
 	}
 	if c.moving > 0 {
-		completed, _ := c.completed.Poll(nil)
-		for _, complete := range completed {
-			complete()
-		}
+		c.completeAll()
 	}
 	for len(c.alarms) > 0 && !time.Now().Before(c.alarms[0].deadline) {
 		c.wake(heap.Pop(&c.alarms).(*actor))
@@ -100,7 +119,7 @@ func (c *controller) awaitWorkers() error {
 		defer notice.Stop()
 	}
 	for ; len(c.workers) < c.MinWorkers; c.poll() {
-		if err := c.idle(); err != nil {
+		if err := cmp.Or(c.idle(), c.attend()); err != nil {
 			return err
 		}
 	}
@@ -108,11 +127,12 @@ func (c *controller) awaitWorkers() error {
 }
 
 // breakDeadlock raises an error in one waiting actor: the oldest that waits for
-// a message, since others can only be waiting for actors.
+// a message, since others can only be waiting for actors. In a session, the actors
+// of earlier lines are spared: a later line may send them one.
 func (c *controller) breakDeadlock() {
 	var victim *actor
 	for a := range c.live {
-		if a.receiving && (victim == nil || a.number < victim.number) {
+		if a.receiving && a.line == c.main.line && (victim == nil || a.number < victim.number) {
 			victim = a
 		}
 	}
@@ -168,6 +188,10 @@ func (c *controller) waitFor(L *lua.LState, until time.Time, waiters *[]*actor, 
 		}
 		if a.ended {
 			panic(lua51.Unwind{Reason: errKilled})
+		}
+		if a.cancelled {
+			a.cancelled, a.deadlocked, a.receiving = false, false, false
+			panic(lua51.Unwind{Reason: ErrCancelled})
 		}
 		if a.deadlocked {
 			a.deadlocked, a.receiving = false, false

@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"fmt"
-
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -23,7 +21,7 @@ func (c *controller) newTypes() luaTypes {
 				}
 				return handleMethods[key]
 			}),
-		actor: c.metatable("actor", func(L *lua.LState) string { return fmt.Sprint("actor ", check[*actor](L, "actor").number) },
+		actor: c.metatable("actor", func(L *lua.LState) string { return check[*actor](L, "actor").String() },
 			func(_ *lua.LState, key string) lua.LValue { return actorMethods[key] }),
 		reply: c.metatable("reply", func(L *lua.LState) string { return handleOfReply(L).summary() },
 			func(L *lua.LState, key string) lua.LValue { return c.replyField(L, handleOfReply(L), key) }),

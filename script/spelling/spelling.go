@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -12,11 +13,20 @@ import (
 func Nearest(name string, known []string) (nearest string) {
 	best := max(2, len(name)/3) + 1
 	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < best && distance < len(candidate) {
+		if distance := edits(strings.ToLower(name), strings.ToLower(candidate)); distance < best && distance < len(candidate) {
 			nearest, best = candidate, distance
 		}
 	}
 	return nearest
+}
+
+// edits counts two swapped letters, the commonest slip, as one edit.
+func edits(a, b string) int {
+	distance := levenshtein.ComputeDistance(a, b)
+	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
+	}
+	return distance
 }
 
 // Hint returns the end of a message about an unknown name: a suggestion, or the known names.
