@@ -136,7 +136,7 @@ func (r *jobRun) interruptible() context.Context {
 }
 
 func (r *jobRun) startEngine(ctx context.Context) (err error) {
-	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Explain: r.flags.explain, Warn: r.warn}
+	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Shared: r.flags.shared, Explain: r.flags.explain, Warn: r.warn}
 	if r.node != nil {
 		config.Addr, config.Dial = r.node.Addr(), dataDialer(r.node)
 	}

@@ -24,7 +24,7 @@ type jobFlags struct {
 	clusterFlags
 	minWorkers     int
 	quiet, explain bool
-	redo           []string
+	redo, shared   []string
 	set            *pflag.FlagSet
 }
 
@@ -33,6 +33,7 @@ func (f *jobFlags) add(flags *pflag.FlagSet) {
 	f.sizeFlags.add(flags)
 	f.clusterFlags.add(flags)
 	flags.IntVar(&f.minWorkers, "min-workers", 1, "with --join, wait for `N` workers before starting")
+	flags.StringSliceVar(&f.shared, "shared", nil, "read files in `DIR` in place, because every worker sees it; may be repeated")
 	f.stateFlag.add(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say why each task with cache = true is not reused")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no summary")
@@ -49,6 +50,15 @@ func (f *jobFlags) check() error {
 		return usageError("--join needs an address")
 	case len(f.join) == 0 && (f.minWorkers > 1 || f.listen != "" || f.advertise != ""):
 		return usageError("--min-workers, --listen and --advertise need --join")
+	}
+	for i, dir := range f.shared {
+		_, err := os.Stat(dir)
+		if err == nil {
+			f.shared[i], err = filepath.Abs(dir)
+		}
+		if err != nil {
+			return usageError("--shared: %w", err)
+		}
 	}
 	_, err := f.info()
 	return err
