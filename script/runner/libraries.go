@@ -1,11 +1,15 @@
 package runner
 
 import (
+	"github.com/tfengine/tfengine/script/graphlib"
+	"github.com/tfengine/tfengine/script/matrixlib"
 	"github.com/tfengine/tfengine/script/modules"
 	"github.com/tfengine/tfengine/script/recordlib"
 )
 
 // Controllers get these modules too: they run in the same binary.
 func init() {
+	modules.Offer("graph", graphlib.Open)
+	modules.Offer("matrix", matrixlib.Open)
 	modules.Offer("records", recordlib.Open)
 }
