@@ -31,6 +31,7 @@ local function commonest(counts, n)
 end
 
 function main()
+  require("check").count("--top", p.top, 0)
   local counts = mapreduce {
     input = p.input or require("samples").file("catch.txt"),
     output = p.output,
@@ -41,7 +42,7 @@ function main()
     end,
     reduce = "sum",
   }
-  for _, entry in ipairs(commonest(counts, math.max(p.top, 0))) do
+  for _, entry in ipairs(commonest(counts, p.top)) do
     print(entry.word, entry.count)
   end
 end

@@ -114,7 +114,9 @@ local function check_job(job)
     check.fail 'reduce = "count" would count the combined values; leave combine out'
   end
   local shuffles, wants_shuffle = job.reduce or job.combine, job.partition or job.order or (job.reducers or 0) > 0
-  if shuffles and job.reducers == 0 or wants_shuffle and not shuffles then
+  if shuffles and job.reducers == 0 then
+    check.fail "reducers = 0 means that the job only maps; leave out reduce and combine"
+  elseif wants_shuffle and not shuffles then
     check.fail "reducers, partition and order go with reduce or combine; a job with neither only maps"
   end
 end

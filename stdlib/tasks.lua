@@ -57,6 +57,11 @@ function tasks.map(items, make_command, options)
   check.argument("tasks.map's make_command", make_command, "function")
   check.options("tasks.map", options, { window = "number|nil", keep_going = "boolean|nil", backup = "boolean|nil" })
   check.count("tasks.map's window", options.window, 1)
+  for key in pairs(items) do
+    if type(key) ~= "number" and key ~= "n" or type(key) == "number" and key > #items then
+      check.fail("tasks.map's items must be a list, but has the key %s", tostring(key))
+    end
+  end
   local function command_at(i)
     local command = make_command(items[i], i)
     local kind = getmetatable(command)

@@ -31,6 +31,9 @@ func (m *Master) NameFile(name string) (*wire.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !info.Dir && info.Size == 0 && files.HasContent(path) {
+		return nil, fmt.Errorf("%s has no fixed size, like the files in /proc; read it with io.open, or copy it first", name)
+	}
 	if !info.Dir {
 		source := m.depot.Name(path, name, info)
 		return &source, nil

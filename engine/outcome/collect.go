@@ -49,10 +49,11 @@ func (c *Collector) Collect(sinks []*Sink, spec *wire.Files) ([]wire.Source, err
 		if result.Output(name) != nil {
 			continue
 		}
-		output, err := c.collect(filepath.Join(dir, name), name)
-		if errors.Is(err, fs.ErrNotExist) {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("it did not write its output %q", name)
 		}
+		output, err := c.collect(path, name)
 		if err != nil {
 			return nil, fmt.Errorf("output %q: %w", name, err)
 		}

@@ -189,6 +189,7 @@ func (s *Supervisor) freeIfDropped(d *datum) {
 	if p == nil || p.result == nil || p.phase != idle || p.result.Output(d.Output) == nil {
 		return
 	}
+	d.freed = true
 	// Two outputs with the same bytes are one blob.
 	kept := map[blob.ID]bool{}
 	for i := range p.result.Outputs {

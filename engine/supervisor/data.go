@@ -38,9 +38,9 @@ type datum struct {
 	groups    []*datum
 	gathering [2]*[]*gate // by level: who waits for this group
 
-	users         int // tasks and readers that need it now
-	dropped, read bool
-	settled       bool // stable, for good
+	users                int // tasks and readers that need it now
+	dropped, freed, read bool
+	settled              bool // stable, for good
 }
 
 // gate opens when everything it waits for has arrived, or something has failed.
@@ -152,8 +152,8 @@ func (s *Supervisor) revive(p *task, wanted *datum) error {
 		p.retried, p.deaths, p.mishaps, p.killed = 0, 0, 0, false
 		s.retry(p)
 		return nil
-	case wanted != nil && wanted.dropped:
-		return fmt.Errorf("%s of %s was dropped, and that task is not run again", wanted.Name, p)
+	case wanted != nil && wanted.freed:
+		return fmt.Errorf("%s of %s was dropped, and a task that is pinned or has effects is not run again", wanted.Name, p)
 	case p.spec.Policy.Effects:
 		return fmt.Errorf("the output of %s is gone, and a task with effects is not run again unasked; use resume --redo %q", p, p.stage.Name)
 	}

@@ -138,7 +138,7 @@ func (s *Supervisor) checkFit(c *class) {
 	var failure *wire.Failure
 	switch {
 	case c.worker != "" && s.workerNamed(c.worker) == nil:
-		failure = &wire.Failure{Reason: wire.ReasonWorkerLost, Message: fmt.Sprintf("it is pinned to worker %q, which is not there", c.worker)}
+		failure = &wire.Failure{Reason: wire.ReasonWorkerLost, Message: fmt.Sprintf("there is no worker %q", c.worker)}
 	case c.worker != "" || s.config.Closed:
 		failure = &wire.Failure{Reason: wire.ReasonError, Message: s.misfit(c)}
 	case len(s.workers) > 0 && !c.warned:

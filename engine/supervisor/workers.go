@@ -34,6 +34,9 @@ func (s *Supervisor) Join(id WorkerID, info *wire.WorkerInfo, holds []blob.ID) {
 	if old := s.workerAt(info.Addr); old != nil {
 		s.Lose(old.id)
 	}
+	if twin := s.workerNamed(info.Name); twin != nil {
+		s.out.Warnings = append(s.out.Warnings, fmt.Sprintf("the workers at %s and %s are both named %s; the name now means the second", twin.Addr, info.Addr, info.Name))
+	}
 	w := &worker{WorkerInfo: info, id: id, attempts: map[wire.AttemptID]*attempt{}, blobs: map[blob.ID]bool{}}
 	s.workers, s.workerByID[id] = append(s.workers, w), w
 	s.heldBy(w, holds)

@@ -93,6 +93,9 @@ func (b *Built) addFiles(r *Run) (err error) {
 		}
 	}
 	for _, stdin := range r.stdin {
+		if stdin.Origin.Kind == wire.Directory {
+			return fmt.Errorf("RunTask's stdin is the directory %s; give it one of its :files()", stdin.Name)
+		}
 		b.files().Stdin = append(b.files().Stdin, b.ref(stdin))
 	}
 	for _, variable := range r.env {

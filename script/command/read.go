@@ -36,11 +36,11 @@ func wanted(what string, got lua.LValue) error {
 func readText(value lua.LValue) (string, error) {
 	switch v := value.(type) {
 	case lua.LNumber:
-		// A program wants all the digits of an id, where tostring would give 1e+15.
-		if f := float64(v); f == math.Trunc(f) && math.Abs(f) <= 1<<53 {
-			return strconv.FormatInt(int64(f), 10), nil
+		// A program gets every digit, where tostring keeps 14.
+		if f := float64(v); f == math.Trunc(f) {
+			return strconv.FormatFloat(f, 'f', 0, 64), nil
 		}
-		return string(lua51.AppendNumber(nil, float64(v))), nil
+		return strconv.FormatFloat(float64(v), 'f', -1, 64), nil
 	case lua.LString:
 		if strings.ContainsRune(string(v), 0) {
 			return "", errors.New("holds a zero byte, which a command cannot be given; pass it as a Data")

@@ -6,12 +6,14 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/command"
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/modules"
 )
 
 type actor struct {
@@ -106,10 +108,15 @@ func (c *controller) runActor(a *actor, fn lua.LValue, args []lua.LValue) {
 
 // origin returns an error that a only passed on as it was where it began.
 func (a *actor) origin(err *lua51.Error) *lua51.Error {
-	if a.cause != nil && a.cause.Value == err.Value {
+	// If it began in a model, the user's own lines are in a's traceback alone.
+	if a.cause != nil && a.cause.Value == err.Value && slices.ContainsFunc(strings.Split(a.cause.Traceback, "\n\t")[1:], isUserFrame) {
 		return a.cause
 	}
 	return err
+}
+
+func isUserFrame(frame string) bool {
+	return !modules.IsStandard(frame) && !strings.HasPrefix(frame, "[C]") && !strings.HasPrefix(frame, "(tail call)")
 }
 
 func (c *controller) end(a *actor) {

@@ -170,6 +170,8 @@ func (c *controller) runScript(L *lua.LState, chunk *lua51.Chunk) int {
 	if main, ok := L.G.Global.RawGetString("main").(*lua.LFunction); ok {
 		L.Push(main)
 		L.Call(0, 0)
+	} else if usage.NeverCalls(chunk.Protos[0], "main") {
+		c.Warn(chunk.Name + ": main is local and never called; declare it as function main()")
 	}
 	return 0
 }

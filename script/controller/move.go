@@ -19,8 +19,10 @@ func (c *controller) sendMove(move *command.Move) (*handle, error) {
 	switch {
 	case move.Data == nil:
 		return nil, errors.New("MoveData needs data")
-	case (move.To != "") == toWorkers:
-		return nil, errors.New("MoveData needs either to or workers")
+	case move.To != "" && toWorkers:
+		return nil, errors.New("MoveData takes to or workers, not both")
+	case move.To == "" && !toWorkers:
+		return nil, errors.New("MoveData needs a path in to, or workers")
 	case toWorkers:
 		return c.spread(move), nil
 	}
@@ -78,7 +80,7 @@ func (c *controller) spread(move *command.Move) *handle {
 		part.onReply = func(notice *supervisor.Notice) {
 			// A worker that has gone is no longer one of "all".
 			if failure := notice.Failure; failure != nil && (!move.All || failure.Reason != wire.ReasonWorkerLost) {
-				failures = append(failures, name+": "+failure.Message)
+				failures = append(failures, fmt.Sprintf("to %s: %s", name, failure.Message))
 			}
 			left--
 			settleIfLast()
@@ -91,6 +93,9 @@ func (c *controller) spread(move *command.Move) *handle {
 
 func (c *controller) dataSave(L *lua.LState) int {
 	move := &command.Move{Data: data.Check(L, 1), To: lua51.CheckString(L, 2)}
+	if move.To == "" {
+		L.ArgError(2, "the path is empty")
+	}
 	h, err := c.sendMove(move)
 	if err != nil {
 		command.Raise(L, err)

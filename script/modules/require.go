@@ -141,6 +141,15 @@ func (s *Set) compile(name string, read func() ([]byte, error)) (*lua51.Chunk, e
 	return chunk, err
 }
 
+// Exports reports whether value is a module that has been loaded, or a field of one.
+func (s *Set) Exports(value lua.LValue) bool {
+	loaded, ok := s.packageTable().RawGetString("loaded").(*lua.LTable)
+	return ok && slices.ContainsFunc(Fields(loaded), func(module Field) bool {
+		table, ok := module.Value.(*lua.LTable)
+		return module.Value == value || ok && table != s.L.G.Global && slices.ContainsFunc(Fields(table), func(f Field) bool { return f.Value == value })
+	})
+}
+
 // Ship gives the running task one of the user's modules.
 func (s *Set) Ship(name string, chunk *lua51.Chunk) { put(&s.shipped, name, chunk) }
 

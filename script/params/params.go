@@ -5,6 +5,7 @@ package params
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,7 +89,7 @@ func declare(L *lua.LState, field modules.Field) *parameter {
 	}
 	switch {
 	case !slices.Contains(kinds, p.kind):
-		L.RaiseError("parameter %q cannot have the type %q%s", p.name, p.kind, spelling.Hint(p.kind, kinds))
+		L.RaiseError("parameter %q cannot have the type %q; there are: %s", p.name, p.kind, strings.Join(kinds, ", "))
 	case p.value != lua.LNil && implied != p.kind:
 		L.RaiseError("parameter %q is a %s, but its default is a %s", p.name, p.kind, implied)
 	case p.value == lua.LNil && p.kind == "boolean":
@@ -187,6 +188,9 @@ func (s *Script) set(L *lua.LState, p *parameter, words []string) error {
 		number, ok := lua51.ParseNumber(words[0])
 		if p.value = lua.LNumber(number); !ok || math.IsNaN(number) {
 			return s.mistake("%s needs a number, not %q", p.flag(), words[0])
+		}
+		if whole, ok := new(big.Int).SetString(words[0], 10); ok && new(big.Float).SetInt(whole).Cmp(big.NewFloat(number)) != 0 {
+			return s.mistake("%s %s is too large to be held exactly; declare it as a string", p.flag(), words[0])
 		}
 	case "boolean":
 		truth, err := strconv.ParseBool(words[0])

@@ -38,7 +38,7 @@ func appendKey(L *lua.LState, dst []byte, key lua.LValue, depth int) []byte {
 			return dst
 		}
 	}
-	fail(L, "a key must be a string, a number, a boolean or a list of those, not %s", describe(key))
+	fail(L, "a key must be a string, a number, a boolean or a non-empty list of those, not %s", describe(key))
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/modules"
 )
 
@@ -15,6 +16,8 @@ type globals struct {
 	builtin         map[string]bool
 	lazy            *lua.LTable // the metatable that does the filling
 	stringMetatable *lua.LTable
+	fileMetatable   *lua.LTable
+	fileMethods     []modules.Field
 	ownStrings      bool
 	filled          bool
 }
@@ -25,6 +28,8 @@ func (g *globals) init(r *runner) {
 		g.builtin[name] = true
 	}
 	g.stringMetatable = r.L.GetMetatable(lua.LString("")).(*lua.LTable)
+	g.fileMetatable = r.L.GetField(r.L.GetGlobal("io"), "stdout").(*lua.LUserData).Metatable.(*lua.LTable)
+	g.fileMethods = modules.Fields(g.fileMetatable)
 	g.lazy.RawSetString("__index", r.L.NewFunction(func(L *lua.LState) int {
 		L.Push(g.provide(L.ToString(2)))
 		return 1
@@ -61,10 +66,13 @@ func (g *globals) onUse(name string) {
 	switch library, _, _ := strings.Cut(name, "."); library {
 	case "io", "os", "dofile", "loadfile":
 		_ = g.Enter() // only a task with a cwd can fail here, and that one has entered already
-	case "string", "getmetatable":
+	case "string":
 		if name == library {
 			g.copyStringMetatable()
 		}
+	case "getmetatable":
+		g.copyStringMetatable()
+		g.Defer(g.restoreFileMethods)
 	case "_G", "getfenv", "debug", "module", "package":
 		g.fill()
 	}
@@ -77,6 +85,15 @@ func (g *globals) copyStringMetatable() {
 		metatable := modules.NewTable(g.L, modules.Fields(g.stringMetatable))
 		metatable.RawSetString("__index", g.modules.Resolve("string"))
 		g.L.SetMetatable(lua.LString(""), metatable)
+	}
+}
+
+func (g *globals) restoreFileMethods() {
+	for _, field := range modules.Fields(g.fileMetatable) {
+		lua51.Set(g.fileMetatable, field.Key, lua.LNil)
+	}
+	for _, field := range g.fileMethods {
+		lua51.Set(g.fileMetatable, field.Key, field.Value)
 	}
 }
 

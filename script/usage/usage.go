@@ -4,6 +4,7 @@ package usage
 
 import (
 	"slices"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -11,6 +12,7 @@ import (
 // Usage covers a function and those nested in it. Lists are in order of first use.
 type Usage struct {
 	Globals       []string // read or written
+	OwnGlobals    []string // read by the function itself
 	Methods       []string // called as x:name()
 	Required      []string // modules named by a literal
 	GlobalWrites  []Write
@@ -42,6 +44,7 @@ func Of(proto *lua.FunctionProto) *Usage {
 		switch i := instruction(proto.Code[pc]); i.op() {
 		case lua.OP_GETGLOBAL:
 			add(&u.Globals, constant(i.bx()))
+			add(&u.OwnGlobals, constant(i.bx()))
 			if next := instruction(proto.Code[pc+1]); constant(i.bx()) == "require" && next.op() == lua.OP_LOADK {
 				add(&u.Required, constant(next.bx()))
 			}
@@ -83,6 +86,15 @@ func (u *Usage) include(nested *Usage, bindings []uint32) {
 			u.UpvalueWrites = append(u.UpvalueWrites, write)
 		}
 	}
+}
+
+// NeverCalls reports whether a function has a local of that name, and neither calls it nor hands it on.
+func NeverCalls(proto *lua.FunctionProto, local string) bool {
+	return slices.ContainsFunc(proto.DbgLocals, func(l *lua.DbgLocalInfo) bool { return l.Name == local }) &&
+		!slices.ContainsFunc(proto.DbgCalls, func(call lua.DbgCall) bool {
+			return slices.Contains([]string{local, "pcall", "xpcall", "spawn"}, strings.Trim(call.Name, "'"))
+		}) &&
+		!slices.ContainsFunc(proto.FunctionPrototypes, func(nested *lua.FunctionProto) bool { return slices.Contains(nested.DbgUpvalues, local) })
 }
 
 func add(list *[]string, names ...string) {

@@ -139,30 +139,6 @@ func (e *encoder) function(fn *lua.LFunction) error {
 	return err
 }
 
-// checkWrites refuses an assignment whose effect the controller would never see.
-// A module's private state is not the controller's, and each task has its own copy.
-func (e *encoder) checkWrites(fn *lua.LFunction, info *protoInfo) error {
-	if !e.call {
-		return nil
-	}
-	controllers := e.Controller != nil && info.chunk.Name == e.Controller.Name || fn == e.root
-	lost := func(name string, line int) error {
-		return fmt.Errorf("%s:%d: a task's function assigns to %q, a variable of the controller; "+
-			"the task has only a copy, so that write would be lost. Return the value instead", info.chunk.Name, line, name)
-	}
-	for _, write := range info.UpvalueWrites {
-		if controllers || !fn.Upvalues[write.Upvalue].IsClosed() {
-			return lost(write.Name, write.Line)
-		}
-	}
-	for _, write := range info.GlobalWrites {
-		if value := e.L.G.Global.RawGetString(write.Name); controllers && fn.Env == e.L.G.Global && value != lua.LNil && !e.modules.IsUnchanged(write.Name, value) {
-			return lost(write.Name, write.Line)
-		}
-	}
-	return nil
-}
-
 func (e *encoder) first(kind byte, name string) bool {
 	if e.needed[need{kind, name}] {
 		return false

@@ -24,7 +24,7 @@ type encoder struct {
 	seen        map[any]int // tables, functions, Data and upvalues, numbered as they come
 	needed      map[need]bool
 	fields      []modules.Field // a stack of the tables being written
-	depth       int
+	path        []lua.LValue    // the tables and functions being written, outermost first
 
 	call   bool // for a task: sources and large values are shared, and writes are refused
 	root   *lua.LFunction
@@ -36,7 +36,7 @@ type encoder struct {
 func (c *Codec) newEncoder(inputs Inputs) *encoder {
 	e := &c.encoder
 	const small = 64
-	*e = encoder{Codec: c, inputs: inputs, body: e.body[:0], links: e.links[:0], fields: e.fields[:0], seen: e.seen, needed: e.needed, chunks: e.chunks[:0]}
+	*e = encoder{Codec: c, inputs: inputs, body: e.body[:0], links: e.links[:0], fields: e.fields[:0], path: e.path[:0], seen: e.seen, needed: e.needed, chunks: e.chunks[:0]}
 	if e.seen == nil || len(e.seen) > small {
 		e.seen = map[any]int{}
 	}
@@ -106,10 +106,10 @@ func (e *encoder) object(value lua.LValue) error {
 		return nil
 	}
 	e.seen[value] = len(e.seen)
-	if e.depth++; e.depth > deepest {
+	if e.path = append(e.path, value); len(e.path) > deepest {
 		return fmt.Errorf("tables are nested more than %d deep", deepest)
 	}
-	defer func() { e.depth-- }()
+	defer func() { e.path = e.path[:len(e.path)-1] }()
 	if name, ok := e.modules.NameOf(value); ok {
 		return e.builtin(name, value)
 	}

@@ -45,6 +45,17 @@ func Stat(path string) (Info, error) {
 	return Info{Stamp: stamp, Dir: kind == unix.S_IFDIR, Executable: st.Mode&0o100 != 0}, nil
 }
 
+// HasContent reports whether a byte can be read from path.
+func HasContent(path string) bool {
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	n, _ := file.Read(make([]byte, 1))
+	return n > 0
+}
+
 // Entry is a file, or an empty directory, below a walked directory.
 type Entry struct {
 	Name string // relative to that directory

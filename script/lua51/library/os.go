@@ -61,6 +61,7 @@ func clock(t *interp.Thread) int {
 func (fs *files) shell(script string) *exec.Cmd {
 	command := exec.Command("/bin/sh", "-c", script)
 	command.Stdout, command.Stderr = fs.streams.Stdout, fs.streams.Stderr
+	command.WaitDelay = time.Second                   // a child in the background may hold the output for ever
 	if stdin, ok := fs.streams.Stdin.(*os.File); ok { // any other reader would be drained, wanted or not
 		command.Stdin = stdin
 	}
