@@ -102,7 +102,7 @@ func TestREPLEditing(t *testing.T) {
 	u.enter("trip\t(14)", `^42\r\n`)
 	u.enter(up, `^42\r\n`)
 	u.enter("string.up\t'é-a'", `^é-A\r\n`)
-	u.enter(`h = send(RunT`+"\t"+` { fn = triple, arg`+"\t"+` = { 5 } })`)
+	u.enter(`h = send(RunT` + "\t" + ` { fn = triple, arg` + "\t" + ` = { 5 } })`)
 	u.enter("reply = h:wa\t()")
 	u.enter("reply.val\t", `^15\r\n`)
 	u.press("h:\t\t", `backup +done +kill`)
