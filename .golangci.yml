@@ -18,6 +18,10 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        - os.Remove # of temporary files; where it matters, the error is returned
+        - os.RemoveAll
+        - os.Setenv
+        - os.Unsetenv
     errorlint:
       comparison: false # io.EOF is compared directly on hot paths
     nolintlint:

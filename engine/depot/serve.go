@@ -23,8 +23,8 @@ func Serve(ctx context.Context, conn net.Conn, find func(job string) *Depot) {
 		return
 	}
 	out := bufio.NewWriterSize(frames, link.MaxFrame)
-	defer out.Flush()
 	// A failed write means that the asker has gone, and there is nobody to tell.
+	defer func() { _ = out.Flush() }()
 	encoder := gob.NewEncoder(out)
 	d := find(request.Job)
 	for i := range request.Leaves {

@@ -17,7 +17,7 @@ import (
 type machine struct {
 	*world
 	info             wire.WorkerInfo
-	slowness         time.Duration
+	slowness         int
 	blobs            map[blob.ID]bool
 	link             *connection
 	awayUntil        time.Duration
@@ -62,10 +62,10 @@ func (m *machine) connect() {
 			return
 		}
 		m.serial++
-		m.link = &connection{machine: m, id: supervisor.WorkerID(m.serial), epoch: m.world.epoch}
-		m.world.epoch.links[m.link.id] = m.link
+		m.link = &connection{machine: m, id: supervisor.WorkerID(m.serial), epoch: m.epoch}
+		m.epoch.links[m.link.id] = m.link
 		info := m.info
-		m.world.epoch.Join(m.link.id, &info, m.blobList())
+		m.epoch.Join(m.link.id, &info, m.blobList())
 	})
 }
 
@@ -217,7 +217,7 @@ func (c *connection) schedule() {
 		if a.Task.Policy.Status {
 			c.report(&wire.Report{Statuses: []wire.Status{{Attempt: a.Attempt}}})
 		}
-		took := c.stepOf(a).takes * c.slowness
+		took := c.stepOf(a).takes * time.Duration(c.slowness)
 		c.after(took, func() {
 			if !c.broken && slices.Contains(c.running, a) {
 				result := c.execute(a)
@@ -255,7 +255,7 @@ func (c *connection) execute(a *wire.Assignment) wire.Result {
 	}
 	content := fmt.Appendf(nil, "%d %v", s.index, made)
 	output := wire.InlineSource("out", content)
-	c.world.lineage[output.ID.Hash] = made
+	c.lineage[output.ID.Hash] = made
 	if s.large {
 		output = wire.Source{Kind: wire.Blob, Name: "out", Size: 1 << 20, ID: blob.ID{Hash: output.ID.Hash, Owner: a.Seed}}
 		c.blobs[output.ID] = true

@@ -233,6 +233,6 @@ func (s *Script) help(declared []*parameter) string {
 		}
 		fmt.Fprintf(table, "  %s %s\t%s\n", p.flag(), strings.ToUpper(strings.TrimSuffix(p.kind, "boolean")), strings.TrimSpace(p.help+" "+note))
 	}
-	table.Flush()
+	_ = table.Flush() // a Builder never fails
 	return text.String()
 }

@@ -86,7 +86,7 @@ func (g *generator) table(depth int) *lua.LTable {
 		table.Append(g.value(depth - 1))
 	}
 	for range g.IntN(6) {
-		if key := g.value(depth - 1); key == key { //nolint:staticcheck // NaN cannot be a key
+		if key := g.value(depth - 1); key.String() != "NaN" {
 			lua51.Set(table, key, []lua.LValue{g.value(depth - 1), g.value(0), lua.LNil}[g.IntN(3)])
 		}
 	}

@@ -60,7 +60,7 @@ func (p place) replaceable(ctx context.Context, dir bool) (keys []string, err er
 		keys = append(keys, strings.TrimPrefix(object.URL, p.url("")))
 	}
 	return keys, each(ctx, keys, func(ctx context.Context, key string) error {
-		info, err := p.Client.StatObject(ctx, p.bucket, key, minio.StatObjectOptions{})
+		info, err := p.StatObject(ctx, p.bucket, key, minio.StatObjectOptions{})
 		if err == nil && info.UserMetadata[mark] == "" {
 			return fmt.Errorf("%s holds %q, which tfengine did not write; remove the folder or choose another", p.url(p.key), key[len(p.folder()):])
 		}

@@ -46,7 +46,7 @@ func Find(ctx context.Context, name string) (objects []Object, isFolder bool, er
 		return nil, false, err
 	}
 	if p.key != "" && !strings.HasSuffix(name, "/") {
-		info, err := p.Client.StatObject(ctx, p.bucket, p.key, minio.StatObjectOptions{})
+		info, err := p.StatObject(ctx, p.bucket, p.key, minio.StatObjectOptions{})
 		// Some stores answer for a folder too, with no ETag or no content.
 		if err == nil && info.Size > 0 {
 			return []Object{p.object(info)}, false, nil
