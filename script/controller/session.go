@@ -78,6 +78,7 @@ func (s *Session) Line(L *lua.LState) (err error) {
 		}
 	}()
 	err = lua51.Call(L, 0, 0)
+	s.atCheckpoint() // the line's last call, such as os.execute, may have been interrupted
 	if failure, ok := errors.AsType[*lua51.Error](err); ok {
 		return s.c.main.origin(failure)
 	}

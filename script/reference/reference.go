@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +34,7 @@ var Standard = sync.OnceValue(func() Index {
 			index.read(strings.TrimSuffix(path.Base(name), ".lua"), string(source))
 		}
 	}
+	index["task"] = index["Task"] // as a function sees it
 	return index
 })
 
@@ -51,52 +51,6 @@ func (x Index) add(owner, name string, entry Entry) {
 	}
 	entry.Members = x.entry(name).Members
 	x[name] = &entry
-}
-
-func (x Index) read(file, source string) {
-	var (
-		class      = regexp.MustCompile(`^---@class ([\w.]+)(?:: *(.*))?`)
-		field      = regexp.MustCompile(`^---@field (\w+)\?? (.*)`)
-		table      = regexp.MustCompile(`^(?:local )?(\w+) = \{`)
-		function   = regexp.MustCompile(`^(local )?function (?:(\w+)([.:]))?(\w+)(\(.*?\))`)
-		lines      = strings.Split(source, "\n")
-		names      = map[string]string{} // what the file's variables are called outside it
-		exported   = strings.TrimPrefix(lines[max(len(lines)-2, 0)], "return ")
-		openClass  string
-		isExported = !strings.ContainsAny(exported, " -") && exported != "" && exported != "end"
-	)
-	if isExported {
-		names[exported] = file
-		for i := 0; i < len(lines) && strings.HasPrefix(lines[i], "-- "); i++ {
-			x.entry(file).Comment = append(x.entry(file).Comment, lines[i][3:])
-		}
-	}
-	for i, line := range lines {
-		if m := class.FindStringSubmatch(line); m != nil {
-			e := x.entry(m[1])
-			openClass, e.Comment, e.Parents = m[1], append(e.Comment, CommentAbove(lines, i+1)...), strings.Fields(strings.ReplaceAll(m[2], ",", " "))
-		} else if m := field.FindStringSubmatch(line); m != nil && openClass != "" {
-			name := openClass + "." + m[1]
-			if strings.HasPrefix(m[2], "fun(self") {
-				name = openClass + ":" + m[1]
-			}
-			x.add(openClass, name, Entry{Signature: name, Comment: []string{m[2]}})
-		} else if m := table.FindStringSubmatch(line); m != nil && openClass != "" && names[m[1]] == "" {
-			names[m[1]] = openClass
-		} else if m := function.FindStringSubmatch(line); m != nil && m[2] != "" && names[m[2]] != "" {
-			name := names[m[2]] + m[3] + m[4]
-			x.add(names[m[2]], name, Entry{Signature: name + m[5], Comment: CommentAbove(lines, i+1)})
-		} else if m != nil && m[2] == "" && (m[1] == "" || names[m[4]] != "") {
-			e := x.entry(m[4])
-			e.Signature, e.Comment = m[4]+m[5], append(e.Comment, CommentAbove(lines, i+1)...)
-		}
-		if !strings.HasPrefix(line, "---") {
-			openClass = ""
-		}
-	}
-	if x["Task"] != nil {
-		x["task"] = x["Task"]
-	}
 }
 
 // CommentAbove returns the comment that ends just before a line, which counts from 1.
