@@ -6,6 +6,7 @@ func init() {
 	add(workload{
 		name: "join", size: 10_000_000, unit: "rows",
 		inputs: map[string]inputs.Generator{"sales.csv": inputs.Sales, "customers.csv": inputs.Customers},
+		script: "{bench}/workloads/join.lua --sales {sales.csv} --customers {customers.csv} --output {out}",
 		peers: []peer{
 			{name: "duckdb", command: "python {bench}/peers/join_duckdb.py {sales.csv} {customers.csv} {out}"},
 			{name: "dask", command: "python {bench}/peers/join_dask.py {sales.csv} {customers.csv} {out}", warm: true},

@@ -48,6 +48,12 @@ func (o Options) Has(name string) bool { return o.has(name) }
 // Refuse says what an option should have been.
 func (o Options) Refuse(name, wanted string) { o.refuse(name, wanted) }
 
+// Text returns a string, or "".
+func (o Options) Text(name string) string { return o.text(name) }
+
+// Texts returns a list of strings, or nil if the option is not given.
+func (o Options) Texts(name string) []string { return o.texts(name) }
+
 // Flag returns a boolean, false by default.
 func (o Options) Flag(name string) bool { return o.flag(name) }
 
@@ -136,4 +142,35 @@ func Output(L *lua.LState, name string, fields map[string]lua.LValue) (sink reco
 		check(L, out.Finish())
 		check(L, out.file.Close())
 	}
+}
+
+// Storage returns one store's share of the task's memory, and its spill folder.
+func Storage(L *lua.LState) records.Options { return storeOptions(L) }
+
+// Text returns how records are written as text, with tables as JSON.
+func Text(L *lua.LState) records.Text { return (&module{L: L}).text() }
+
+// TextList returns a Lua list of strings.
+func TextList(L *lua.LState, texts []string) *lua.LTable { return textList(L, texts) }
+
+// Progress returns what reports how many of total bytes the task has read.
+func Progress(L *lua.LState, total int64) func(done int64) {
+	m := newMeter(L, total, true)
+	return m.reach
+}
+
+// RowMetatable returns the metatable of rows in which a name beside these is an error.
+func RowMetatable(L *lua.LState, names []string) *lua.LTable {
+	push(L, L.GetGlobal("require"), lua.LString("records"))
+	L.Call(1, 1)
+	defer L.Pop(1)
+	metatable := L.CreateTable(0, 2)
+	metatable.RawSetString("__index", L.GetField(L.Get(-1), "_unknown_column"))
+	metatable.RawSetString(columnsField, textList(L, names))
+	return metatable
+}
+
+// Metered reports the task's progress through a source of about total bytes.
+func Metered(L *lua.LState, src records.Source, total int64) records.Source {
+	return &metered{Source: src, meter: newMeter(L, total, true)}
 }

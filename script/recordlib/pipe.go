@@ -23,7 +23,7 @@ import (
 	"github.com/tfengine/tfengine/store/files"
 )
 
-var programOptions = []string{"cmd", "sh", "args", "env", "inputs", "separator", "key_fields", "input_separator", "each_file"}
+var programOptions = []string{"cmd", "sh", "args", "env", "inputs", "separator", "key_fields", "input_separator", "plain", "each_file"}
 
 // A filter is a program made ready to run, perhaps several times, in a directory of its own.
 type filter struct {
@@ -41,7 +41,7 @@ func (m *module) pipe(L *lua.LState) int {
 	if f.has("each_file") {
 		f.runForEachFile(source)
 	} else {
-		f.run(nil, false, func(stdin io.Writer) { f.feed(source, stdin) })
+		f.run(nil, f.flag("plain"), func(stdin io.Writer) { f.feed(source, stdin) })
 	}
 	written, err := f.program.Stdout.Stat()
 	check(L, err)
@@ -162,7 +162,7 @@ func endLastLine(name string) error {
 
 func (f *filter) feed(source lua.LValue, stdin io.Writer) {
 	text := f.m.text()
-	text.Separator, text.AlwaysSeparate = f.text("input_separator"), true
+	text.Separator, text.AlwaysSeparate = f.text("input_separator"), !f.flag("plain")
 	if !isProducer(source) {
 		s := f.m.open(source)
 		if c, ok := s.Source.(*cursor); ok && c.Format == "lines" {

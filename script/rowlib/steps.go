@@ -1,0 +1,163 @@
+package rowlib
+
+import (
+	"errors"
+	"unsafe"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/engine/records"
+	"github.com/tfengine/tfengine/engine/rows"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
+)
+
+const maxCount = 1 << 53
+
+// A step returns what takes its rows, given what takes its results.
+type step = func(r *run, given spec, next rows.Push) rows.Push
+
+var steps = map[string]operation[step]{
+	"map":      {"fn", (*run).mapEach},
+	"filter":   {"fn", (*run).filter},
+	"flat_map": {"fn", (*run).flatMap},
+	"map_all":  {"fn", (*run).mapAll},
+	"match":    {"column pattern", (*run).match},
+	"select":   {"names columns", (*run).selectColumns},
+	"lookup":   {keyFields + "other other_is_left how shared", (*run).lookup},
+	"words": {"column", func(r *run, given spec, next rows.Push) rows.Push {
+		return rows.Words(r.textColumn(given), next)
+	}},
+	"limit": {"count", func(r *run, given spec, next rows.Push) rows.Push {
+		return r.Limit(given.Whole("count", 0, maxCount), next)
+	}},
+	"unseen": {keyFields, func(r *run, given spec, next rows.Push) rows.Push {
+		return r.Unseen(r.requiredKeyer(given), next)
+	}},
+	"leading": {keyFields + "count", func(r *run, given spec, next rows.Push) rows.Push {
+		return r.Leading(given.Whole("count", 0, maxCount), r.requiredKeyer(given), next)
+	}},
+	"lines": {"", (*run).lines},
+}
+
+func (r *run) mapEach(given spec, next rows.Push) rows.Push {
+	fn, e := function(given), r.newEncoder(next)
+	return func(row *rows.Row) error {
+		result := r.call(fn, e.itemOf(row))
+		if result == lua.LNil {
+			r.check(errors.New("map's function returned nil; to drop items use filter or flat_map"))
+		}
+		return e.push(result)
+	}
+}
+
+func (r *run) filter(given spec, next rows.Push) rows.Push {
+	fn := function(given)
+	return func(row *rows.Row) error {
+		if lua.LVIsFalse(r.call(fn, r.item(row))) {
+			return nil
+		}
+		return next(row)
+	}
+}
+
+func (r *run) flatMap(given spec, next rows.Push) rows.Push {
+	fn, e := function(given), r.newEmitter(next)
+	return func(row *rows.Row) error { return e.call(fn, e.itemOf(row)) }
+}
+
+// mapAll holds the rows, on disk if need be, so that the function can pull them at its own pace.
+func (r *run) mapAll(given spec, next rows.Push) rows.Push {
+	fn, store := function(given), records.NewStore(r.Storage)
+	r.cleanups = append(r.cleanups, store.Close)
+	r.AtEnd(func() error {
+		held, err := store.Part(0)
+		if err != nil {
+			return err
+		}
+		reader := rows.NewReader(held)
+		iterator, stop := r.iterator(func() *rows.Row {
+			if key, value, ok := reader.Next(); ok {
+				return reader.Row(key, value)
+			}
+			r.check(reader.Err())
+			return nil
+		})
+		defer stop()
+		return r.newEmitter(next).call(fn, iterator)
+	})
+	return rows.NewWriter(store, nil).Push
+}
+
+func (r *run) selectColumns(given spec, next rows.Push) rows.Push {
+	names, columns := given.Texts("names"), r.columns(given, "columns", false)
+	if len(names) != len(columns) {
+		given.Refuse("names", "a name for each of the columns")
+	}
+	return rows.Select(names, columns, next)
+}
+
+func (r *run) lookup(given spec, next rows.Push) rows.Push {
+	join, isLeft := joinOf(given, next, "inner", "left"), given.Flag("other_is_left")
+	if isLeft && join.KeepLeft {
+		given.Refuse("how", `"inner" if the other side is the left`)
+	}
+	other, size := r.open(given.Get("other"), false)
+	index, err := rows.NewIndex(rows.NewReader(other), size)
+	r.check(err)
+	return r.Lookup(join, r.requiredKeyer(given), index, isLeft)
+}
+
+// lines turns each item into its line of text.
+func (r *run) lines(_ spec, next rows.Push) rows.Push {
+	format, out := rows.Tabbed(r.text), rows.NewRow(rows.Value)
+	var line, scratch []byte
+	return func(row *rows.Row) (err error) {
+		if line, err = format(line[:0], row); err != nil {
+			return err
+		}
+		out.Cells[0] = records.EncodeString(&scratch, line)
+		return next(out)
+	}
+}
+
+// match pushes what string.gmatch would give, with several captures as a list.
+func (r *run) match(given spec, next rows.Push) rows.Push {
+	p := pattern.Compile(given.Text("pattern"))
+	if p.Unfinished != 0 {
+		given.Refuse("pattern", "a pattern whose captures are all closed")
+	}
+	out := rows.NewRow(rows.Value)
+	if p.Captures > 1 {
+		out = rows.NewRow(r.Shapes.List(p.Captures))
+	}
+	var captures pattern.Captures
+	scratch := make([][]byte, len(out.Cells))
+	return rows.EachText(r.textColumn(given), func(text []byte) error {
+		view := unsafe.String(unsafe.SliceData(text), len(text))
+		for from := 0; from <= len(text); {
+			start, end, err := p.Find(view, from, &captures)
+			if start < 0 || err != nil {
+				return err
+			}
+			if p.Captures == 0 {
+				captures[0] = pattern.Span{Start: start, End: end}
+			}
+			for i := range out.Cells {
+				out.Cells[i] = captured(&scratch[i], text, captures[i])
+			}
+			if err := next(out); err != nil || p.Anchored {
+				return err
+			}
+			from = max(end, start+1)
+		}
+		return nil
+	})
+}
+
+func captured(scratch *[]byte, text []byte, span pattern.Span) []byte {
+	if span.End != pattern.Position {
+		return records.EncodeString(scratch, text[span.Start:span.End])
+	}
+	*scratch = records.AppendNumber((*scratch)[:0], float64(span.Start+1))
+	return *scratch
+}

@@ -1,0 +1,16 @@
+-- Sort lines by their bytes, however many there are.
+local flow = require "dataflow"
+
+local p = params {
+  input = { type = "list", help = "files, globs or directories to read (default: a sample)" },
+  output = { type = "string", help = "a directory for the parts, which are in order (default: print the first lines)" },
+}
+
+function main()
+  local sorted = flow.lines(p.input or require("samples").file("knots.txt")):sort()
+  if p.output then
+    sorted:write(p.output)
+  else
+    print(table.concat(sorted:take(20), "\n"))
+  end
+end
