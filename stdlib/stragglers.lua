@@ -3,20 +3,31 @@
 local stragglers = {}
 
 local SLOW = 2 -- a straggler is on course to take this many times the usual time
+local HUNG = 20 -- after this many times the usual time, its backup goes before tasks that wait
 local PATIENCE = 0.9 -- seconds before any task is judged
 local SAMPLE = 99 -- finished tasks of a name whose times are kept
 
+---@class stragglers.Group the tasks of one name
+---@field times number[] recent durations
+---@field finished integer
+---@field unstarted integer
+---@field slow stragglers.Task[] those whose backups wait until all have started
+
+---@class stragglers.Task
+---@field handle Handle
+---@field group stragglers.Group
+---@field state "sent"|"started"|"slow"|"settled"
+
 ---@class StragglerPolicy
----@field private times table<string, number[]> recent durations, by task name
----@field private finished table<string, integer>
----@field private running table<integer, { handle: Handle, name: string, backed_up: boolean? }>
+---@field private groups table<string, stragglers.Group>
+---@field private running table<integer, stragglers.Task>
 local Policy = {}
 Policy.__index = Policy
 
 ---Returns a policy for one actor, which sends through it and shows it every message.
 ---@return StragglerPolicy
 function stragglers.policy()
-  return setmetatable({ times = {}, finished = {}, running = {} }, Policy)
+  return setmetatable({ groups = {}, running = {} }, Policy)
 end
 
 ---Sends a command and, if it is a task that may be backed up, watches it.
@@ -30,8 +41,10 @@ function Policy:send(command)
   if command.effects or command.cwd then
     return send(command)
   end
-  local handle = send(command:set_status(true))
-  self.running[handle.id] = { handle = handle, name = command.name or "" }
+  local handle, name = send(command:set_status(true)), command.name or ""
+  local group = self.groups[name] or { times = {}, finished = 0, unstarted = 0, slow = {} }
+  self.groups[name], group.unstarted = group, group.unstarted + 1
+  self.running[handle.id] = { handle = handle, group = group, state = "sent" }
   return handle
 end
 
@@ -49,36 +62,60 @@ end
 ---@param usual number
 ---@return boolean
 local function is_straggler(status, usual)
-  local total = status.progress > 0 and status.seconds / status.progress or nil
-  if status.seconds < PATIENCE then
-    return false
-  elseif not total then
+  if status.progress <= 0 then
     return status.seconds > 1.5 * usual
   end
+  local total = status.seconds / status.progress
   return total > SLOW * usual and total - status.seconds > usual or status.seconds > 2 * SLOW * usual
 end
 
----Learns from a message, and backs up the task that it is about if that one straggles.
+---@param watched stragglers.Task
+local function back_up(watched)
+  if watched.state ~= "settled" then
+    watched.state = "settled"
+    watched.handle:backup()
+  end
+end
+
+---@param watched stragglers.Task
+---@param status TaskStatus
+local function judge(watched, status)
+  local group = watched.group
+  if status.seconds < PATIENCE or group.finished == 0 then
+    return
+  end
+  local usual = median(group.times)
+  if status.seconds > HUNG * math.max(usual, PATIENCE) then
+    back_up(watched)
+  elseif watched.state == "started" and is_straggler(status, usual) then
+    watched.state = "slow"
+    table.insert(group.slow, watched)
+  end
+end
+
+---Learns from a message, and backs up the tasks that straggle. While tasks wait for a slot,
+---even a slow worker's work is a gain, and a backup would only waste it.
 ---@param message any
 function Policy:observe(message)
   local watched = type(message) == "table" and self.running[message.id]
   if not watched then
     return
   end
-  local name = watched.name
-  local times = self.times[name]
-  if message.type == "TaskStatus" then
-    if times and not watched.backed_up and is_straggler(message, median(times)) then
-      watched.backed_up = true
-      watched.handle:backup()
-    end
-    return
+  local group = watched.group
+  if watched.state == "sent" then
+    watched.state, group.unstarted = "started", group.unstarted - 1
   end
-  self.running[message.id] = nil
+  if message.type == "TaskStatus" then
+    judge(watched, message)
+  else
+    watched.state, self.running[message.id] = "settled", nil
+  end
   if message.type == "TaskDone" then
-    self.times[name] = times or {}
-    self.finished[name] = (self.finished[name] or 0) + 1
-    self.times[name][(self.finished[name] - 1) % SAMPLE + 1] = message.seconds
+    group.times[group.finished % SAMPLE + 1] = message.seconds
+    group.finished = group.finished + 1
+  end
+  while group.unstarted == 0 and #group.slow > 0 do
+    back_up(table.remove(group.slow))
   end
 end
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfengine/tfengine/engine/cache"
+	"github.com/tfengine/tfengine/engine/worker"
 	"github.com/tfengine/tfengine/store/files"
 	"github.com/tfengine/tfengine/store/jobs"
 )
@@ -18,6 +19,7 @@ func cleanCommand() *cobra.Command {
 		Use:   "clean [JOB]",
 		Short: "Remove the state of one job, or of all that are not running",
 		Long: "Remove the journal and data of one job, or of all that are not running; they can then not be resumed.\n" +
+			"With no JOB, the data of stopped workers that used this state directory goes too.\n" +
 			"With --cache and no JOB, remove only the cached results. Saved outputs are never touched.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: action(func(_ *cobra.Command, args []string) error {
@@ -46,6 +48,9 @@ func removeJobs(root jobs.Root, named []string, say func(string)) (err error) {
 	ids, removed := named, 0
 	if len(named) == 0 {
 		if ids, err = root.IDs(); err != nil {
+			return err
+		}
+		if err := worker.CleanDisks(root.Workers()); err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,7 @@ func (f *workerFlags) serve() error {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the reader of its messages may go away
-	go w.Listen(context.Background(), node, say)
+	go w.Listen(context.Background(), node)
 	say(fmt.Sprintf("worker %s is listening on %s with %d cpus and %s", info.Name, info.Addr, info.CPUs, humanize.Bytes(uint64(info.Memory))))
 
 	if <-signals == syscall.SIGINT {

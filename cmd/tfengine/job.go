@@ -154,7 +154,7 @@ func (r *jobRun) startEngine(ctx context.Context) (err error) {
 	info.Name = "local"
 	r.local = newWorker(info, worker.SharedDepot{Depot: r.master.Depot()})
 	toWorker, toMaster := link.Pipe()
-	go func() { _ = r.local.Serve(toMaster) }() // a shared depot always opens
+	go r.local.Serve(toMaster)
 	_, err = r.master.Attach(toWorker)
 	return err
 }

@@ -103,17 +103,17 @@ func (d *Depot) Tidy() {
 
 // stored returns the blob that holds leaf, or blob.ErrMissing.
 func (d *Depot) stored(leaf *wire.Source) (files.Section, error) {
-	id := leaf.ID
-	if leaf.Kind == wire.File {
-		copied, ok := d.copied.Load(id)
-		if !ok {
-			return files.Section{}, blob.ErrMissing
-		}
-		id = copied.(blob.ID)
-	}
-	section, err := d.Blobs.Get(id)
+	section, err := d.Blobs.Get(d.blobOf(leaf.ID))
 	section.Name = leaf.Name
 	return section, err
+}
+
+// blobOf gives the ID of a file's copy, and leaves any other as it is.
+func (d *Depot) blobOf(id blob.ID) blob.ID {
+	if copied, ok := d.copied.Load(id); ok {
+		return copied.(blob.ID)
+	}
+	return id
 }
 
 // Keep returns this node's own read-only copy of a file or blob, getting one if need be.

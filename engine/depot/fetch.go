@@ -65,7 +65,7 @@ func (d *Depot) fetch(ctx context.Context, leaves []wire.Source, parent string, 
 	}
 	for _, addr := range d.candidates(parent, leaves[0].Holders) {
 		err := d.ask(ctx, addr, &Request{Job: d.Job, Leaves: leaves}, func(first *response, from io.Reader, end func() error) error {
-			if len(first.Sizes) != len(leaves) {
+			if len(first.Sizes) != len(leaves) || slices.Min(first.Sizes) < 0 {
 				return errors.New("a malformed answer")
 			}
 			return receive(from, first.Sizes, end)

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,19 +33,55 @@ type Reading struct {
 	mu      sync.Mutex
 	packs   []string
 	inPlace []namedFile
+	blobs   []openedBlob
+}
+
+type openedBlob struct {
+	name string
+	id   blob.ID
+	at   time.Time
 }
 
 // NewReading starts a reading.
 func (d *Depot) NewReading() *Reading { return &Reading{depot: d} }
 
-// Verify fails if a user's file changed after it was opened.
+// Verify fails if a user's file changed, or a blob was damaged, after it was opened.
 func (r *Reading) Verify() error {
 	for _, file := range r.inPlace {
 		if err := file.check(); err != nil {
 			return err
 		}
 	}
+	for _, opened := range r.blobs {
+		if d := r.depot; d.Blobs.DamagedSince(d.blobOf(opened.id), opened.at) {
+			return &wire.Unavailable{Name: opened.name, Blobs: []blob.ID{opened.id}, Tried: []string{d.Self}, Cause: "it was damaged while it was read"}
+		}
+	}
 	return nil
+}
+
+func (r *Reading) opened(leaf *wire.Source) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.blobs = append(r.blobs, openedBlob{leaf.Name, leaf.ID, time.Now()})
+}
+
+// Link gives this node's own copy of a file or blob a second name.
+func (r *Reading) Link(ctx context.Context, leaf *wire.Source, path string) error {
+	kept, err := r.depot.Keep(ctx, leaf)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err == nil {
+		r.opened(leaf)
+		err = os.Link(kept.Path, path)
+	}
+	if err == nil && leaf.Executable {
+		err = os.Chmod(path, 0o555)
+	}
+	// Seen now, the new link explains the change time, and the blob need not be read again.
+	_, _ = r.depot.stored(leaf)
+	return err
 }
 
 // Close removes what was fetched for this reading alone.
@@ -123,6 +161,7 @@ func (r *Reading) OpenEach(ctx context.Context, leaves []wire.Source) ([]files.S
 	for _, i := range kept {
 		fetches.Go(func() (err error) {
 			sections[i], err = r.depot.Keep(ctx, &leaves[i])
+			r.opened(&leaves[i])
 			return err
 		})
 	}
@@ -135,8 +174,8 @@ func (r *Reading) openLocal(leaf *wire.Source) (section files.Section, err error
 	} else if file, ok := r.depot.userFile(leaf); ok {
 		section, err = files.Section{Name: leaf.Name, Path: file.path, Length: file.stamp.Size}, file.check()
 		r.inPlace = append(r.inPlace, file)
-	} else {
-		section, err = r.depot.stored(leaf)
+	} else if section, err = r.depot.stored(leaf); err == nil {
+		r.opened(leaf)
 	}
 	if err != nil {
 		return section, err

@@ -49,7 +49,7 @@ func (a *Attempt) run(run Runner) wire.Result {
 	}
 	if failure := result.Failure; failure != nil {
 		failure.Stderr = a.stderr.String()
-		failure.DiskFull = failure.DiskFull || files.NearlyFull(a.server.setup.Work) ||
+		failure.DiskFull = failure.DiskFull || outcome.BlamesDisk(a.Task, failure, a.server.setup.Work) ||
 			slices.ContainsFunc(a.sinks, func(sink *outcome.Sink) bool { return files.IsFull(sink.Err()) })
 	}
 	for _, cleanup := range slices.Backward(a.cleanups) {

@@ -53,6 +53,7 @@ type Master struct {
 
 	chores     chan struct{} // bounds saves, lookups and moves
 	contents   sync.Map      // a file's blob.ID → func() (blob.Hash, error)
+	refusals   sync.Map      // those that the user has been told of
 	remembered map[string][]byte
 	attached   sync.WaitGroup
 

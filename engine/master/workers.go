@@ -21,9 +21,15 @@ func greet(l *link.ToWorker, hello *wire.MasterHello) (*wire.Report, error) {
 	report, err := l.Receive()
 	if err == nil && (report.Hello == nil || report.Hello.CPUs < 1) {
 		err = errors.New("the worker did not say who it is")
+	} else if err == nil && report.Refusal != "" {
+		err = refusal(fmt.Sprintf("worker %s cannot take this job: %s", report.Hello.Name, report.Refusal))
 	}
 	return report, err
 }
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
 
 // Attach makes the worker behind l part of the job, and returns a channel that is
 // closed when the link has ended.
@@ -68,7 +74,9 @@ func (m *Master) listen(id supervisor.WorkerID, l *link.ToWorker, name string) {
 			})
 			return
 		}
-		draining = draining || report.Draining
+		if draining = draining || report.Draining; report.Confirm {
+			l.Send(&wire.Orders{Heard: report.Started})
+		}
 		m.events.Put(func() { m.supervisor.Report(id, report) })
 	}
 }
@@ -122,6 +130,11 @@ func (m *Master) keepLink(node *cluster.Node, addr string, answered func()) {
 	l, err := dial(m.ctx, node, addr)
 	if err == nil {
 		ended, err = m.Attach(l)
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		if _, told := m.refusals.LoadOrStore(refused, true); !told {
+			m.config.Warn(refused.Error())
+		}
 	}
 	// A worker that does not answer is tried again for as long as gossip lists it.
 	if answered(); err == nil {

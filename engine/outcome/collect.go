@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/tfengine/tfengine/engine/wire"
@@ -119,6 +120,13 @@ func Clear(dir string) error {
 		err = errors.Join(err, files.RemoveAll(filepath.Join(dir, entry.Name())))
 	}
 	return err
+}
+
+// BlamesDisk reports whether a task probably failed because the disk of its directory filled.
+// One that removes its files as it fails leaves only its complaint to go by.
+func BlamesDisk(task *wire.Task, failure *wire.Failure, work string) bool {
+	complains := strings.Contains(strings.ToLower(failure.Message+failure.Stderr), syscall.ENOSPC.Error())
+	return files.NearlyFull(work) || complains && !task.Policy.Effects
 }
 
 // FailureOf describes an error of the engine's own handling of a task.

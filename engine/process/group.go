@@ -5,7 +5,9 @@ package process
 import (
 	"errors"
 	"os"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -15,6 +17,7 @@ const termGrace = 2 * time.Second
 
 // Command is a process to start.
 type Command struct {
+	Owner string // for Keeper.Sweep
 	Path  string
 	Args  []string
 	Env   []string
@@ -26,9 +29,11 @@ type Command struct {
 type Group struct {
 	ID     int
 	keeper *Keeper
+	mark   string
 
 	mu     sync.Mutex
 	closed bool
+	forced atomic.Bool
 }
 
 // Start starts a command as a new group in the keeper's care.
@@ -36,7 +41,8 @@ func (k *Keeper) Start(command Command) (*Group, error) {
 	if err := k.start(); err != nil {
 		return nil, err
 	}
-	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: append(command.Env, k.mark), Sys: groupAttributes()}
+	mark := k.markOf(command.Owner) + strconv.FormatUint(k.started.Add(1), 10) + "/"
+	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: append(command.Env, mark), Sys: groupAttributes()}
 	for _, file := range command.Files {
 		attributes.Files = append(attributes.Files, file.Fd())
 	}
@@ -50,7 +56,7 @@ func (k *Keeper) Start(command Command) (*Group, error) {
 		return nil, err
 	}
 	k.tell(pid)
-	return &Group{ID: pid, keeper: k}, nil
+	return &Group{ID: pid, keeper: k, mark: mark}, nil
 }
 
 // Exit is how a group's first process ended.
@@ -91,11 +97,19 @@ func (g *Group) Signal(signal syscall.Signal) {
 
 // Terminate asks the group to end, and makes it if it has not done so soon.
 func (g *Group) Terminate() {
+	g.forced.Store(true)
 	g.Signal(syscall.SIGTERM)
 	time.AfterFunc(termGrace, func() { g.Signal(syscall.SIGKILL) })
 }
 
-// Close kills whatever is left of the group.
+// Kill ends the group at once.
+func (g *Group) Kill() {
+	g.forced.Store(true)
+	g.Signal(syscall.SIGKILL)
+}
+
+// Close kills whatever is left of the group. Looking for processes that have left it
+// is slow, so that is done only if the group was made to end.
 func (g *Group) Close() {
 	g.Signal(syscall.SIGKILL)
 	g.mu.Lock()
@@ -103,6 +117,9 @@ func (g *Group) Close() {
 	if !g.closed {
 		g.closed = true
 		g.keeper.tell(-g.ID)
+		if g.forced.Load() {
+			sweep(g.mark)
+		}
 	}
 }
 

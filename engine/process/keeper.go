@@ -9,15 +9,17 @@ import (
 	"os/exec"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
 // Keeper is a process that kills the groups in its care when this process dies,
 // which it learns from the end of a pipe.
 type Keeper struct {
-	mark  string // in the environment of every task, to find those that left their group
-	start func() error
-	pipe  *os.File
+	mark    string // in the environment of every task, to find those that left their group
+	start   func() error
+	pipe    *os.File
+	started atomic.Uint64
 }
 
 // NewKeeper returns a keeper that starts with the first group. The command line must run Keep.
@@ -39,6 +41,11 @@ func NewKeeper(commandLine func() []string) *Keeper {
 	return k
 }
 
+func (k *Keeper) markOf(owner string) string { return k.mark + "/" + owner + "/" }
+
+// Sweep kills the processes that an owner's commands have left behind.
+func (k *Keeper) Sweep(owner string) { sweep(k.markOf(owner)) }
+
 // tell gives the keeper a group or, if negative, takes it back.
 func (k *Keeper) tell(group int) {
 	_, _ = k.pipe.Write(binary.LittleEndian.AppendUint32(nil, uint32(int32(group)))) // tasks can run without a keeper
@@ -59,6 +66,10 @@ func Keep(orders io.Reader, mark string) {
 	for group := range groups {
 		_ = syscall.Kill(-int(group), syscall.SIGKILL) // it may be empty already
 	}
+	sweep(mark)
+}
+
+func sweep(mark string) {
 	// A stray may fork while the others are being killed.
 	for round := 0; round < 10 && killMarked(mark) > 0; round++ {
 	}

@@ -126,11 +126,14 @@ func (s *Source) IsOutput() bool {
 	if s.Place != nil {
 		return false
 	}
+	if s.Name != Stdout && !SafeName(s.Name) {
+		return false
+	}
 	if s.Kind != Directory {
 		return (s.Kind == Inline || s.Kind == Blob) && s.Members == nil
 	}
 	for i := range s.Members {
-		if !SafeName(s.Members[i].Name) || !s.Members[i].IsOutput() {
+		if s.Members[i].Name == "" || !s.Members[i].IsOutput() {
 			return false
 		}
 	}

@@ -34,6 +34,7 @@ type Orders struct {
 	Hello  *MasterHello
 	Drop   []blob.ID
 	Assign []Assignment
+	Heard  []AttemptID // the answer to a report with Confirm
 	Kill   []AttemptID
 	Recall int // give back up to this many attempts that have not started
 	Bye    *Bye
@@ -57,9 +58,11 @@ type Bye struct {
 // Report goes from a worker to a master, which applies the fields in this order.
 type Report struct {
 	Hello    *WorkerInfo
+	Refusal  string    // with Hello: why the worker cannot take the job
 	Holds    []blob.ID // copies that the worker has, besides its results' outputs
 	Draining bool
 	Started  []AttemptID
+	Confirm  bool // those wait until the master has heard of them
 	Statuses []Status
 	Results  []Result
 	Returned []AttemptID

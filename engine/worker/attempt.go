@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/tfengine/tfengine/engine/depot"
@@ -23,6 +22,7 @@ type attempt struct {
 	// These belong to the worker's mutex.
 	killed bool
 	cancel context.CancelCauseFunc
+	heard  func()
 }
 
 // halt is the cause with which the worker ends a task.
@@ -84,8 +84,17 @@ func (s *session) focusOn(a *attempt) *focus {
 	if a.cancel = f.halt; a.killed {
 		f.halt(errKilled)
 	}
+	// A task that kills its worker is charged only if the master knows that it started. So it
+	// waits for that, unless it is one of many short tasks and no worker has died with it.
+	confirm := s.isRemote() && (a.Solo || a.Task.Program != nil && s.queue.Len() == 0)
+	var heard context.Context
+	if confirm {
+		heard, a.heard = context.WithCancel(f.ctx)
+	}
 	s.worker.mu.Unlock()
-	s.link.Send(&wire.Report{Started: []wire.AttemptID{a.Attempt}})
+	if s.link.Send(&wire.Report{Started: []wire.AttemptID{a.Attempt}, Confirm: confirm}); confirm {
+		<-heard.Done()
+	}
 	return f
 }
 
@@ -97,7 +106,7 @@ func (f *focus) oversee(group *process.Group, status func() wire.Status) (end fu
 		f.session.worker.memory.watch(group.ID, f.Task.Needs.Memory, f.halt),
 		context.AfterFunc(f.ctx, func() {
 			if h, ok := errors.AsType[*halt](context.Cause(f.ctx)); ok && h.reason == wire.ReasonMemory {
-				group.Signal(syscall.SIGKILL)
+				group.Kill()
 			} else {
 				group.Terminate()
 			}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tfengine/tfengine/engine/executor"
 	"github.com/tfengine/tfengine/engine/link"
 	"github.com/tfengine/tfengine/engine/process"
@@ -26,11 +28,15 @@ type executorProcess struct {
 	setup     *executor.Setup // until it has been sent
 	said      firstWords
 	wait      func() process.Exit
+	requests  int32 // the descriptor
 }
 
 func (s *session) takeExecutor() (*executorProcess, error) {
-	if e := borrow(s, &s.executors); e != nil {
-		return e, nil
+	for e := borrow(s, &s.executors); e != nil; e = borrow(s, &s.executors) {
+		if !e.isGone() {
+			return e, nil
+		}
+		e.close()
 	}
 	dir, err := s.newPlace("function-", "work", "temp")
 	if err != nil {
@@ -44,7 +50,9 @@ func (s *session) takeExecutor() (*executorProcess, error) {
 	}
 	if err = errors.Join(e.streams.input(nil), e.streams.output(&e.said), e.streams.output(&e.said), e.connect()); err == nil {
 		args := w.config.Executor()
-		e.group, err = w.keeper.Start(process.Command{Path: args[0], Args: args, Env: w.environment("PWD=" + e.work), Dir: e.work, Files: e.streams.child})
+		e.group, err = w.keeper.Start(process.Command{
+			Owner: s.hello.Job, Path: args[0], Args: args, Env: w.environment("PWD=" + e.work), Dir: e.work, Files: e.streams.child,
+		})
 	}
 	if e.streams.closeChild(); err != nil {
 		e.streams.close()
@@ -54,12 +62,26 @@ func (s *session) takeExecutor() (*executorProcess, error) {
 	return e, nil
 }
 
+// isGone reports whether the executor died while it was idle, which is no task's fault.
+func (e *executorProcess) isGone() bool {
+	hangUp := []unix.PollFd{{Fd: e.requests}}
+	n, _ := unix.Poll(hangUp, 0)
+	return n > 0
+}
+
 func (e *executorProcess) connect() error {
 	childReads, requests, err := os.Pipe()
 	if err != nil {
 		return err
 	}
+	raw, err := requests.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) { e.requests = int32(fd) })
+	}
 	e.streams.child, e.streams.own = append(e.streams.child, childReads), append(e.streams.own, requests)
+	if err != nil {
+		return err
+	}
 	responses, childWrites, err := os.Pipe()
 	if err != nil {
 		return err

@@ -11,12 +11,9 @@ import (
 )
 
 // Listen serves masters, and other workers' requests for data, until ctx ends.
-func (w *Worker) Listen(ctx context.Context, node *cluster.Node, warn func(string)) {
+func (w *Worker) Listen(ctx context.Context, node *cluster.Node) {
 	go node.Serve(ctx, cluster.Data, func(conn net.Conn) { depot.Serve(ctx, conn, w.FindDepot) })
 	node.Serve(ctx, cluster.Control, func(conn net.Conn) {
-		if err := w.Serve(link.Over[wire.Report, wire.Orders](conn, link.WorkerPatience)); err != nil {
-			warn(err.Error())
-			w.config.Storage.Reclaim()
-		}
+		w.Serve(link.Over[wire.Report, wire.Orders](conn, link.WorkerPatience))
 	})
 }

@@ -57,12 +57,13 @@ func (f *focus) runProgram() (result wire.Result, err error) {
 	if result.Failure == nil {
 		result.Failure = &wire.Failure{}
 	}
-	result.Failure.Stderr, result.Failure.DiskFull = stderr.String(), files.NearlyFull(b.work)
+	result.Failure.Stderr = stderr.String()
+	result.Failure.DiskFull = outcome.BlamesDisk(f.Task, result.Failure, b.work)
 	return result, err
 }
 
 func (f *focus) command(b *bay) (command process.Command, err error) {
-	command.Dir = b.work
+	command.Owner, command.Dir = f.session.hello.Job, b.work
 	if spec := f.Task.Files; spec != nil && spec.Cwd != "" {
 		if info, err := files.Stat(spec.Cwd); err != nil || !info.Dir {
 			return command, fmt.Errorf("its cwd %s is not a directory on this worker", spec.Cwd)

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tfengine/tfengine/engine/link"
 	"github.com/tfengine/tfengine/engine/queue"
 	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/store/files"
 )
 
 // session is the worker's side of one link to one master.
@@ -34,29 +36,37 @@ type session struct {
 var errLinkEnded = errors.New("the link to the master ended")
 
 // Serve works for the master behind l until the link ends.
-func (w *Worker) Serve(l *link.ToMaster) error {
+func (w *Worker) Serve(l *link.ToMaster) {
 	defer l.Close()
 	first, err := l.Receive()
 	if err != nil || first.Hello == nil {
-		return nil // not a master, or one that has gone
+		return // not a master, or one that has gone
+	}
+	answerOnly := func(refusal string) {
+		l.Send(&wire.Report{Hello: &w.config.Info, Refusal: refusal})
+		_, _ = l.Receive() // the asker closes once it has the answer
 	}
 	if first.Hello.Job == "" {
-		l.Send(&wire.Report{Hello: &w.config.Info})
-		_, _ = l.Receive() // the asker closes once it has the answer
-		return nil
+		answerOnly("")
+		return
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	s := &session{worker: w, hello: first.Hello, link: l, ctx: ctx, ended: make(chan struct{}), attempts: map[wire.AttemptID]*attempt{}}
 	if admitted, err := w.admit(s); !admitted {
-		return err
+		if files.IsFull(err) {
+			w.config.Storage.Reclaim()
+		}
+		if err != nil {
+			answerOnly(err.Error())
+		}
+		return
 	}
 	defer w.served.Done()
 	l.Send(&wire.Report{Hello: &w.config.Info, Holds: s.depot.Blobs.List()})
 	bye := s.obey()
 	cancel(errLinkEnded)
 	s.end(bye != nil && bye.Forget)
-	return nil
 }
 
 // admit registers a session, after ending any older one of the same job.
@@ -86,7 +96,7 @@ func (w *Worker) admit(s *session) (admitted bool, err error) {
 func (s *session) obey() *wire.Bye {
 	for {
 		orders, err := s.link.Receive()
-		if err != nil {
+		if err != nil || slices.ContainsFunc(orders.Assign, s.worker.isImpossible) {
 			return nil
 		}
 		for _, id := range orders.Drop {
@@ -99,6 +109,16 @@ func (s *session) obey() *wire.Bye {
 	}
 }
 
+// isImpossible reports whether an assignment could never start here, which no sound master sends.
+func (w *Worker) isImpossible(a wire.Assignment) bool {
+	needs := a.Task.Needs
+	needs.CPUs = a.CPUs
+	return !needs.Covers(wire.Resources{}) || !w.config.Info.Covers(needs)
+}
+
+// isRemote reports whether the master is another process.
+func (s *session) isRemote() bool { return s.depot.Dial != nil }
+
 func (s *session) apply(orders *wire.Orders) {
 	s.worker.mu.Lock()
 	defer s.worker.mu.Unlock()
@@ -110,6 +130,11 @@ func (s *session) apply(orders *wire.Orders) {
 			s.running.Go(func() { s.run([]*attempt{a}) }) // a copy takes no slot
 		} else {
 			s.queue.Push(a)
+		}
+	}
+	for _, id := range orders.Heard {
+		if a := s.attempts[id]; a != nil && a.heard != nil {
+			a.heard()
 		}
 	}
 	for _, id := range orders.Kill {
@@ -196,10 +221,20 @@ func (s *session) report(results []wire.Result) {
 	if slices.ContainsFunc(results, func(r wire.Result) bool { return r.Failure != nil && r.Failure.DiskFull }) {
 		s.worker.config.Storage.Reclaim()
 	}
+	if s.isRemote() && slices.ContainsFunc(results, func(r wire.Result) bool { return r.Failure != nil }) && s.lostItsFolders() {
+		s.link.Close() // the next link starts afresh
+		return
+	}
 	// What ends because the link did is not the task's failure.
 	if s.ctx.Err() == nil {
 		s.link.Send(&wire.Report{Results: results})
 	}
+}
+
+func (s *session) lostItsFolders() bool {
+	_, blobsErr := os.Stat(s.depot.Blobs.Dir())
+	_, scratchErr := os.Stat(s.depot.Scratch)
+	return blobsErr != nil || scratchErr != nil
 }
 
 func (s *session) end(forget bool) {
@@ -214,6 +249,9 @@ func (s *session) end(forget bool) {
 	}
 	for _, b := range s.bays {
 		b.close()
+	}
+	if s.isRemote() { // a local worker is about to end, and its keeper does this
+		w.keeper.Sweep(s.hello.Job)
 	}
 	s.depot.Tidy()
 	w.config.Storage.Close(s.depot, forget)

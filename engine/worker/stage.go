@@ -76,7 +76,7 @@ func (f *focus) place(source *wire.Source, view wire.View, dir, name string) err
 		mode = 0o555
 	}
 	if source.Kind != wire.Bundle && view == (wire.View{}) && source.Size >= linkFrom {
-		return f.link(source, path, name, mode)
+		return f.link(source, path, name)
 	}
 	sections, err := f.reading.Open(f.ctx, source, view)
 	if err != nil {
@@ -90,18 +90,8 @@ func (f *focus) place(source *wire.Source, view wire.View, dir, name string) err
 	return err
 }
 
-func (f *focus) link(source *wire.Source, path, name string, mode fs.FileMode) error {
-	kept, err := f.session.depot.Keep(f.ctx, source)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-	}
-	if err == nil {
-		err = os.Link(kept.Path, path)
-	}
-	if err == nil && source.Executable {
-		err = os.Chmod(path, mode)
-	}
-	if err != nil {
+func (f *focus) link(source *wire.Source, path, name string) error {
+	if err := f.reading.Link(f.ctx, source, path); err != nil {
 		return err
 	}
 	info, err := files.Stat(path)
@@ -123,7 +113,7 @@ func (f *focus) verifyInputs() error {
 
 // copyInputs gives the worker its own copy of each input.
 func (f *focus) copyInputs() (err error) {
-	if f.session.depot.Dial == nil {
+	if !f.session.isRemote() {
 		return nil // a local worker reads everything in place
 	}
 	for _, input := range f.Inputs {

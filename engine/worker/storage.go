@@ -34,6 +34,8 @@ func (SharedDepot) Reclaim() {}
 // keepUnfinished is how long a worker keeps the data of a job that might be resumed.
 const keepUnfinished = 7 * 24 * time.Hour
 
+const diskVersion = "v1"
+
 // Disk is the storage of a cluster's worker: a folder for each job.
 type Disk struct {
 	dir  string
@@ -53,7 +55,7 @@ func NewDisk(root, self string, dial func(ctx context.Context, addr string) (net
 		return nil, err
 	}
 	for n := 1; ; n++ {
-		d := &Disk{dir: filepath.Join(root, fmt.Sprintf("%s-%d", host, n), "v1"), self: self, dial: dial, inUse: map[string]bool{}}
+		d := &Disk{dir: filepath.Join(root, fmt.Sprintf("%s-%d", host, n), diskVersion), self: self, dial: dial, inUse: map[string]bool{}}
 		if err = os.MkdirAll(d.dir, 0o700); err == nil {
 			d.lock, err = files.Lock(filepath.Join(filepath.Dir(d.dir), "lock"))
 		}
@@ -67,16 +69,31 @@ func NewDisk(root, self string, dial func(ctx context.Context, addr string) (net
 	}
 }
 
+// CleanDisks frees the data of the workers in root that are not running.
+func CleanDisks(root string) (err error) {
+	folders, _ := os.ReadDir(root) // there may have been no worker
+	for _, folder := range folders {
+		data, lockPath := filepath.Join(root, folder.Name(), diskVersion), filepath.Join(root, folder.Name(), "lock")
+		if _, missing := os.Stat(lockPath); missing != nil {
+			continue
+		}
+		if lock, busy := files.Lock(lockPath); busy == nil {
+			err = errors.Join(err, files.RemoveAll(data), lock.Close())
+		}
+	}
+	return err
+}
+
 // Open returns the depot of a job, with the blobs that earlier links left.
 func (d *Disk) Open(hello *wire.MasterHello, report func(wire.Report)) (*depot.Depot, error) {
 	if !wire.SafeName(hello.Job) || strings.Contains(hello.Job, "/") {
-		return nil, fmt.Errorf("a master named its job %q, which is refused", hello.Job)
+		return nil, fmt.Errorf("%q is not the name of a job", hello.Job)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	blobs, scratch := filepath.Join(d.dir, hello.Job, "blobs"), filepath.Join(d.dir, hello.Job, "scratch")
 	if err := errors.Join(files.RemoveAll(scratch), os.MkdirAll(blobs, 0o700), os.MkdirAll(scratch, 0o700)); err != nil {
-		return nil, fmt.Errorf("cannot take job %s: %w", hello.Job, err)
+		return nil, err
 	}
 	d.inUse[hello.Job] = true
 	return depot.New(depot.Config{

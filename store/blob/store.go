@@ -1,7 +1,7 @@
-// Package blob keeps immutable files in a directory, each named by its ID,
-// which holds the hash of its content. Several processes may add to one directory. A blob is checked
-// against its name when it is first used and whenever its size or time has
-// changed, so blobs need no fsync: a damaged one reads as missing.
+// Package blob keeps immutable files in a directory, each named by its ID, which
+// holds the hash of its content. Several processes may add to one directory. A blob
+// is checked against its name when it is first used and whenever it has been touched,
+// so blobs need no fsync: a damaged one reads as missing.
 package blob
 
 import (
@@ -30,7 +30,8 @@ const draftPrefix = ".draft-"
 type Store struct {
 	dir      string
 	checking singleflight.Group
-	sound    sync.Map // ID → the files.Stamp at which it was checked
+	sound    sync.Map // ID → the files.Info at which it was checked
+	damaged  sync.Map // ID → the time.Time at which damage was last found
 }
 
 // At returns the store in dir, which must exist before anything is added.
@@ -52,7 +53,7 @@ func (s *Store) Add(path string, owner uint64) (ID, error) {
 		return id, err
 	}
 	// A copy in use keeps its place, unless it is damaged.
-	if _, err := s.Get(id); err == nil {
+	if _, err := s.check(id); err == nil {
 		return id, os.Remove(path)
 	}
 	return id, os.Rename(path, s.path(id))
@@ -135,31 +136,59 @@ func Untouched(path string, stamp files.Stamp) bool {
 // Get returns the whole of a sound blob, or ErrMissing.
 func (s *Store) Get(id ID) (files.Section, error) {
 	path := s.path(id)
-	stamp, ok := s.sound.Load(id)
-	if !ok || !Untouched(path, stamp.(files.Stamp)) {
-		var err error
-		if stamp, err, _ = s.checking.Do(path, func() (any, error) { return s.check(id) }); err != nil {
+	now, err := files.Stat(path)
+	if err != nil {
+		return files.Section{}, ErrMissing
+	}
+	if !s.stillSound(id, now) {
+		checked, err, _ := s.checking.Do(path, func() (any, error) { return s.check(id) })
+		if err != nil {
 			return files.Section{}, err
 		}
+		now = checked.(files.Info)
 	}
-	return files.Section{Path: path, Length: stamp.(files.Stamp).Size}, nil
+	return files.Section{Path: path, Length: now.Size}, nil
 }
 
-func (s *Store) check(id ID) (files.Stamp, error) {
+// stillSound lets the change time move only with the number of links.
+func (s *Store) stillSound(id ID, now files.Info) bool {
+	stored, _ := s.sound.Load(id)
+	then, checked := stored.(files.Info)
+	if then.Links != now.Links {
+		then.Changed = now.Changed
+	}
+	if !checked || then.Stamp != now.Stamp {
+		return false
+	}
+	if then.Links != now.Links {
+		s.sound.Store(id, now)
+	}
+	return true
+}
+
+// DamagedSince reports whether what was read of a blob since then may be wrong.
+func (s *Store) DamagedSince(id ID, then time.Time) bool {
+	_, _ = s.Get(id) // it notes the damage that it finds
+	found, ok := s.damaged.Load(id)
+	return ok && found.(time.Time).After(then)
+}
+
+func (s *Store) check(id ID) (files.Info, error) {
 	info, err := files.Stat(s.path(id))
 	if err != nil {
-		return files.Stamp{}, ErrMissing
+		return info, ErrMissing
 	}
 	actual, err := SumFile(s.path(id))
 	if err != nil {
-		return files.Stamp{}, fmt.Errorf("%w: %w", ErrMissing, err)
+		return info, fmt.Errorf("%w: %w", ErrMissing, err)
 	}
 	if actual != id.Hash {
+		s.damaged.Store(id, time.Now())
 		s.Remove(id)
-		return files.Stamp{}, ErrMissing
+		return info, ErrMissing
 	}
-	s.sound.Store(id, info.Stamp)
-	return info.Stamp, nil
+	s.sound.Store(id, info)
+	return info, nil
 }
 
 // Remove deletes a blob if it is there.

@@ -27,6 +27,7 @@ type Info struct {
 	Stamp
 	Dir        bool
 	Executable bool
+	Links      int
 }
 
 var errSpecial = errors.New("not a regular file or a directory; save the stream to a file first")
@@ -42,7 +43,7 @@ func Stat(path string) (Info, error) {
 		return Info{}, fmt.Errorf("%s: %w", path, errSpecial)
 	}
 	stamp := Stamp{Size: st.Size, Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(), Inode: st.Ino}
-	return Info{Stamp: stamp, Dir: kind == unix.S_IFDIR, Executable: st.Mode&0o100 != 0}, nil
+	return Info{Stamp: stamp, Dir: kind == unix.S_IFDIR, Executable: st.Mode&0o100 != 0, Links: int(st.Nlink)}, nil
 }
 
 // HasContent reports whether a byte can be read from path.

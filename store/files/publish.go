@@ -1,6 +1,7 @@
 package files
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -21,12 +22,15 @@ const (
 	listVersion   = "1"
 )
 
+const draftPrefix, traceSuffix = ".tfengine-draft-", ".trace"
+
 // Draft is a file or directory that is built out of sight and then takes its
 // target's place in one step.
 type Draft struct {
 	Path   string // where to build it
 	target string
 	holder string
+	trace  string
 }
 
 // NewDraft prepares to replace target. It builds in scratch if that is on the
@@ -39,21 +43,38 @@ func NewDraft(target, scratch string) (*Draft, error) {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return nil, err
 	}
-	prefix := ".tfengine-draft-"
-	holder, err := os.MkdirTemp(parent, prefix)
+	holder, err := filepath.Abs(filepath.Join(parent, draftPrefix+rand.Text()))
 	if err != nil {
+		return nil, err
+	}
+	moved := filepath.Join(scratch, filepath.Base(holder))
+	trace := moved + traceSuffix
+	_ = os.Symlink(holder, trace) // it only serves RemoveDrafts
+	if err := os.Mkdir(holder, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot write in %s: %w", parent, errors.Unwrap(err))
 	}
 	// Only a rename shows whether two paths share a mount.
-	if moved := filepath.Join(scratch, filepath.Base(holder)); scratch != "" && os.Rename(holder, moved) == nil {
+	if os.Rename(holder, moved) == nil {
 		holder = moved
 	}
-	return &Draft{Path: filepath.Join(holder, "draft"), target: target, holder: holder}, nil
+	return &Draft{Path: filepath.Join(holder, "draft"), target: target, holder: holder, trace: trace}, nil
+}
+
+// RemoveDrafts removes the drafts that a killed user of scratch left beside their targets.
+func RemoveDrafts(scratch string) {
+	entries, _ := os.ReadDir(scratch) // this is only tidying
+	for _, entry := range entries {
+		holder, err := os.Readlink(filepath.Join(scratch, entry.Name()))
+		if err == nil && strings.HasPrefix(entry.Name(), draftPrefix) && filepath.Base(holder)+traceSuffix == entry.Name() {
+			_ = RemoveAll(holder)
+		}
+	}
 }
 
 // Discard removes what is left of the draft, or of what it replaced.
 func (d *Draft) Discard() {
 	_ = RemoveAll(d.holder) // a leftover is hidden and harmless
+	os.Remove(d.trace)
 }
 
 // Publish puts the draft, whose files are synced already, in the target's place.

@@ -176,8 +176,7 @@ func (r Root) Remove(id string) error {
 	if err != nil {
 		return err
 	}
-	defer job.lock.Close()
-	return files.RemoveAll(job.folder)
+	return job.Discard()
 }
 
 // Words returns the job's script and parameters.
@@ -197,10 +196,16 @@ func (j *Job) Blobs() string { return filepath.Join(j.folder, "blobs") }
 // Scratch is the folder of what this run alone needs.
 func (j *Job) Scratch() string { return filepath.Join(j.folder, "scratch") }
 
+func (j *Job) clearScratch() error {
+	files.RemoveDrafts(j.Scratch())
+	return files.RemoveAll(j.Scratch())
+}
+
 // Begin records that the job runs, in a new epoch.
 func (j *Job) Begin() error {
 	j.Epoch, j.Started = j.Epoch+1, time.Now()
-	if err := errors.Join(files.RemoveAll(j.Scratch()), os.MkdirAll(j.Scratch(), 0o700), os.MkdirAll(j.Blobs(), 0o700)); err != nil {
+	_ = j.clearScratch() // the tasks of a run that was just killed may still be writing
+	if err := errors.Join(os.MkdirAll(j.Scratch(), 0o700), os.MkdirAll(j.Blobs(), 0o700)); err != nil {
 		return err
 	}
 	return j.save(Running)
@@ -209,17 +214,17 @@ func (j *Job) Begin() error {
 // End records how the run ended, frees what is no longer needed, and unlocks the job.
 func (j *Job) End(state State) error {
 	defer j.lock.Close()
-	err := errors.Join(files.RemoveAll(j.Scratch()), j.save(state))
+	err := errors.Join(j.clearScratch(), j.save(state))
 	if state == Done {
 		err = errors.Join(err, files.RemoveAll(j.Blobs()))
 	}
 	return err
 }
 
-// Discard removes a job that never got to do anything.
+// Discard removes the job.
 func (j *Job) Discard() error {
 	defer j.lock.Close()
-	return files.RemoveAll(j.folder)
+	return errors.Join(j.clearScratch(), files.RemoveAll(j.folder))
 }
 
 func (j *Job) save(state State) error {

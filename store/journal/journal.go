@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -41,7 +42,10 @@ func Open(options Options, replay func(group []byte) error) (*Journal, error) {
 		FormatMajorVersion: pebble.FormatValueSeparation, // named, because raising it is one-way
 		MemTableSize:       1 << 20,                      // every log file takes this much disk
 		Logger:             logger{options.Fail},
-		EventListener:      &pebble.EventListener{BackgroundError: options.Fail},
+		EventListener: &pebble.EventListener{
+			BackgroundError: options.Fail,
+			DataCorruption:  func(pebble.DataCorruptionInfo) {}, // it also comes as an error; the default is fatal
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -104,6 +108,7 @@ func (logger) Errorf(string, ...any) {}
 
 // Fatalf must not return: Pebble would report the failed write as a success.
 func (l logger) Fatalf(format string, args ...any) {
-	l.fail(fmt.Errorf(format, args...))
+	message, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n") // a Go stack may follow
+	l.fail(errors.New(message))
 	select {}
 }
