@@ -74,7 +74,9 @@ func physical(kind parquet.Kind, asText bool) converter {
 			return records.AppendBoolean(dst, v.Boolean()), nil
 		}
 	default:
-		return func(dst []byte, v parquet.Value) ([]byte, error) { return records.AppendString(dst, v.ByteArray()), nil }
+		return func(dst []byte, v parquet.Value) ([]byte, error) {
+			return records.AppendString(dst, v.ByteArray()), nil
+		}
 	}
 }
 
