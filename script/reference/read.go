@@ -66,6 +66,8 @@ func (s *source) field(match []string) {
 func (s *source) table(match []string) {
 	if variable := match[1]; s.names[variable] == "" {
 		s.names[variable] = s.class
+	} else if module := s.names[variable]; s.class != "" && s.class != module {
+		s.entry(s.class).Parents = append(s.entry(s.class).Parents, module)
 	}
 }
 

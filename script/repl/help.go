@@ -2,7 +2,6 @@ package repl
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -47,7 +46,9 @@ func (r *REPL) describe(L *lua.LState, value lua.LValue) string {
 	case name == "help" || name == "status":
 		return fmt.Sprintf(overview, strings.Join(reference.Modules(), " "))
 	case fn != nil && !fn.IsG:
-		return describeFunction(fn.Proto)
+		entry := entryOf("function", fn.Proto)
+		entry.Signature += fmt.Sprintf(", defined at %s:%d", fn.Proto.SourceName, fn.Proto.LineDefined)
+		return entry.String()
 	case value.Type() == lua.LTString:
 		if nearest := spelling.Nearest(name, index.Names()); nearest != "" {
 			return fmt.Sprintf("There is no help for %q; did you mean %q?\n", name, nearest)
@@ -78,10 +79,9 @@ func (r *REPL) nameOf(value lua.LValue) string {
 	return r.classOf(value)
 }
 
-// describeFunction gives the line that defines a function, and the comment above it.
-func describeFunction(proto *lua.FunctionProto) string {
+// entryOf describes a function by its parameters and the comment above it.
+func entryOf(name string, proto *lua.FunctionProto) reference.Entry {
 	chunk, _ := lua51.Origin(proto)
-	lines := strings.Split(chunk.Source, "\n")
 	var parameters []string
 	for _, local := range proto.DbgLocals[:min(int(proto.NumParameters), len(proto.DbgLocals))] {
 		parameters = append(parameters, local.Name)
@@ -89,17 +89,27 @@ func describeFunction(proto *lua.FunctionProto) string {
 	if proto.IsVarArg != 0 {
 		parameters = append(parameters, "...")
 	}
-	signature := fmt.Sprintf("function(%s), defined at %s:%d", strings.Join(parameters, ", "), chunk.Name, proto.LineDefined)
-	return reference.Entry{Signature: signature, Comment: reference.CommentAbove(lines, proto.LineDefined)}.String()
+	return reference.Entry{
+		Signature: fmt.Sprintf("%s(%s)", name, strings.Join(parameters, ", ")),
+		Comment:   reference.CommentAbove(strings.Split(chunk.Source, "\n"), proto.LineDefined),
+	}
 }
 
 func (r *REPL) describeByMethods(L *lua.LState, value lua.LValue) string {
-	var methods []string
+	index := reference.Index{"table": {}}
 	for _, table := range lookupChain(value) {
-		methods = append(methods, slices.DeleteFunc(keysOf(table, true), func(name string) bool { return name == "" || name[0] == '_' })...)
+		for _, name := range keysOf(table, true) {
+			if fn := table.RawGetString(name).(*lua.LFunction); isName(name) && name[0] != '_' {
+				index["."+name] = &reference.Entry{Signature: name}
+				if !fn.IsG {
+					*index["."+name] = entryOf(name, fn.Proto)
+				}
+				index["table"].Members = append(index["table"].Members, "."+name)
+			}
+		}
 	}
-	if slices.Sort(methods); len(methods) > 0 {
-		return "A table with the functions " + strings.Join(methods, ", ") + "\n"
+	if len(index) > 1 {
+		return index.Describe("table")
 	}
 	return value.Type().String() + ": " + r.format(L, value) + "\n"
 }
