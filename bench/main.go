@@ -25,6 +25,7 @@ type options struct {
 	repeats  int
 	scale    float64
 	tfengine string
+	faults   bool
 }
 
 func main() {
@@ -52,6 +53,9 @@ func run(args []string) error {
 		return err
 	}
 	defer h.close()
+	if opts.faults {
+		return h.measureFaults(ctx, os.Stdout)
+	}
 	var results []result
 	var failures []error
 	for _, w := range chosen {
@@ -72,12 +76,16 @@ func parseArguments(args []string) (opts options, chosen []workload, err error) 
 	flags.IntVar(&opts.repeats, "repeats", 3, "timed runs of each program")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiplies the size of each workload")
 	flags.StringVar(&opts.tfengine, "tfengine", "", "a `binary` to time instead of building one")
+	flags.BoolVar(&opts.faults, "faults", false, "measure what faults cost, with no peers and no other workloads")
 	flags.Usage = func() {
 		fmt.Fprintf(flags.Output(), "usage: go run ./bench [FLAGS] [WORKLOAD...]\nworkloads: %s\n", workloadNames())
 		flags.PrintDefaults()
 	}
 	_ = flags.Parse(args) // it exits on an error
 	opts.peers = strings.Split(*peers, ",")
+	if opts.faults {
+		opts.peers = []string{"none"}
+	}
 	if opts.repeats < 1 || opts.scale <= 0 {
 		return opts, nil, errors.New("-repeats and -scale must be above 0")
 	}

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,9 +36,8 @@ func runTests(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "tfengine")
-	build := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(withRace()), "-o", binary, ".")
-	if output, err := build.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "%s%v\n", output, err)
+	if err := build(binary, withRace()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	// Nobody reads an executor's stderr, so every process reports its races to a file.
@@ -53,6 +53,32 @@ func runTests(m *testing.M) int {
 		status = 1
 	}
 	return status
+}
+
+func build(path string, race bool) error {
+	command := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, ".")
+	if !race && withRace() {
+		command.Env = append(os.Environ(), "CGO_ENABLED=0") // as releases are built
+	}
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s%w", output, err)
+	}
+	return nil
+}
+
+var plainBinary = sync.OnceValues(func() (string, error) {
+	if !withRace() {
+		return binary, nil
+	}
+	return binary + "-plain", build(binary+"-plain", false)
+})
+
+// startPlain starts tfengine without the race detector, which multiplies the memory that a task uses.
+func (s *sandbox) startPlain(args ...string) *proc {
+	s.t.Helper()
+	path, err := plainBinary()
+	s.check(err)
+	return s.startCommand(append([]string{path}, args...)...)
 }
 
 func withRace() bool {

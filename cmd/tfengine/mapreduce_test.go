@@ -167,9 +167,6 @@ func TestStreamingSurvivesALostWorker(t *testing.T) {
 
 func TestOneKeyWithMoreValuesThanFitInMemory(t *testing.T) {
 	t.Parallel()
-	if withRace() {
-		t.Skip("the race detector multiplies the memory that a task uses")
-	}
 	box := newSandbox(t)
 	box.write("hot.lua", `
 		local padding = ("x"):rep(1000)
@@ -186,7 +183,7 @@ func TestOneKeyWithMoreValuesThanFitInMemory(t *testing.T) {
 		  end,
 		}
 		print(result:pairs()())`)
-	if got := box.ok("run", "--cpus", "1", "--memory", "128MB", "hot.lua"); got != "hot\t300000\n" {
+	if got := box.startPlain("run", "--cpus", "1", "--memory", "128MB", "hot.lua").expect(0); got != "hot\t300000\n" {
 		t.Errorf("got %q", got)
 	}
 }

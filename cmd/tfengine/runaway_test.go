@@ -107,12 +107,7 @@ func TestTaskThatKillsItsWorkerEachTime(t *testing.T) {
 }
 
 func TestOneKeyWithManyValues(t *testing.T) {
-	// The race detector makes Lua 20 times slower and multiplies its memory, so there the
-	// task is only shown to finish.
-	values := 40_000_000
-	if withRace() || testing.Short() {
-		values /= 100
-	}
+	const values = 40_000_000
 	box := newJob(t, `
 		local each = ... / 40
 		local result = require "mapreduce" {
@@ -128,5 +123,5 @@ func TestOneKeyWithManyValues(t *testing.T) {
 		  end,
 		}
 		print(result:pairs()())`)
-	box.start("run", "--cpus", "2", "--memory", "512MB", "job.lua", fmt.Sprint(values)).prints(fmt.Sprintf("hot\t%d\n", values))
+	box.startPlain("run", "--cpus", "2", "--memory", "512MB", "job.lua", fmt.Sprint(values)).prints(fmt.Sprintf("hot\t%d\n", values))
 }

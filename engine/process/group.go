@@ -123,8 +123,27 @@ func (g *Group) Close() {
 	}
 }
 
+// Usage measures the group now.
+func (g *Group) Usage() Usage { return Measure(func(id int) bool { return id == g.ID })[g.ID] }
+
+// IsEmpty reports whether all of the group has ended, although nobody may have reaped it.
+func (g *Group) IsEmpty() bool { return syscall.Kill(-g.ID, 0) != nil || g.Usage().Alive == 0 }
+
 // Usage is what a group's processes use together.
 type Usage struct {
-	Memory int64 // bytes of their own that are resident
-	CPU    int64 // grows while they compute
+	Alive, Running int   // processes; one that waits for a cpu or a disk is running
+	Memory         int64 // bytes of their own that are resident
+	CPU            int64 // grows while they compute
+}
+
+// with adds a process, whose state is a letter as ps shows it.
+func (u Usage) with(state string, memory, cpu int64) Usage {
+	if state != "Z" && state != "" {
+		u.Alive++
+	}
+	if state == "R" || state == "D" {
+		u.Running++
+	}
+	u.Memory, u.CPU = u.Memory+memory, u.CPU+cpu
+	return u
 }

@@ -31,13 +31,13 @@ func MachineMemory() (int64, error) {
 // Measure returns the usage of each of the given groups that has a process.
 func Measure(wanted func(group int) bool) map[int]Usage {
 	usages := map[int]Usage{}
-	listing, _ := exec.Command("ps", "-axo", "pgid=,rss=,time=").Output() // without it, no limit is enforced
+	listing, _ := exec.Command("ps", "-axo", "pgid=,state=,rss=,time=").Output() // without it, no limit is enforced
 	for line := range strings.Lines(string(listing)) {
 		var group int
+		var state string
 		var kilobytes, minutes, seconds, hundredths int64
-		if _, err := fmt.Sscanf(line, "%d %d %d:%d.%d", &group, &kilobytes, &minutes, &seconds, &hundredths); err == nil && wanted(group) {
-			usage := usages[group]
-			usages[group] = Usage{usage.Memory + kilobytes*1024, usage.CPU + (minutes*60+seconds)*100 + hundredths}
+		if _, err := fmt.Sscanf(line, "%d %s %d %d:%d.%d", &group, &state, &kilobytes, &minutes, &seconds, &hundredths); err == nil && wanted(group) {
+			usages[group] = usages[group].with(state[:1], kilobytes*1024, (minutes*60+seconds)*100+hundredths)
 		}
 	}
 	return usages

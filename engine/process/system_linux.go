@@ -42,15 +42,19 @@ func eachProcess(visit func(pid int, dir string)) {
 	}
 }
 
-// numbers returns the fields of a /proc file that follow the program's name, if it has one.
-func numbers(path string, atLeast int) []int64 {
+// numbers returns the fields of a /proc file that follow the program's name, if it
+// has one: the first as it is, and all as numbers.
+func numbers(path string, atLeast int) (first string, values []int64) {
 	content, _ := os.ReadFile(path)
 	fields := bytes.Fields(content[bytes.LastIndexByte(content, ')')+1:])
-	values := make([]int64, max(atLeast, len(fields)))
+	values = make([]int64, max(atLeast, len(fields)))
 	for i, field := range fields {
 		values[i], _ = strconv.ParseInt(string(field), 10, 64)
 	}
-	return values
+	if len(fields) > 0 {
+		first = string(fields[0])
+	}
+	return first, values
 }
 
 // Measure returns the usage of each of the given groups that has a process.
@@ -62,11 +66,9 @@ func Measure(wanted func(group int) bool) map[int]Usage {
 		if err != nil || !wanted(group) {
 			return
 		}
-		stat, pages := numbers(dir+"/stat", systemTime+1), numbers(dir+"/statm", fileBacked+1)
-		usage := usages[group]
-		usage.Memory += (pages[resident] - pages[fileBacked]) * int64(os.Getpagesize())
-		usage.CPU += stat[userTime] + stat[systemTime]
-		usages[group] = usage
+		state, stat := numbers(dir+"/stat", systemTime+1)
+		_, pages := numbers(dir+"/statm", fileBacked+1)
+		usages[group] = usages[group].with(state, (pages[resident]-pages[fileBacked])*int64(os.Getpagesize()), stat[userTime]+stat[systemTime])
 		// If the machine runs out first, the kernel should take a task and not the worker.
 		_ = os.WriteFile(dir+"/oom_score_adj", []byte("900"), 0)
 	})

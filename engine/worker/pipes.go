@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +20,7 @@ type pipes struct {
 	outputs    sync.WaitGroup
 	feeding    sync.WaitGroup
 	feedErr    error
+	printed    atomic.Int64 // bytes read from stdout
 }
 
 func (p *pipes) input(sections []files.Section) error {
@@ -54,16 +56,31 @@ func (p *pipes) output(to io.Writer) error {
 		return err
 	}
 	p.child, p.own = append(p.child, w), append(p.own, r)
+	from := counted{r, new(atomic.Int64)}
+	if len(p.child) == 2 {
+		from.bytes = &p.printed
+	}
 	p.outputs.Go(func() {
 		// Closing ends a program whose output cannot be kept; the writer has the error.
 		defer r.Close()
 		buffer := copyBuffers.Get().(*[64 << 10]byte)
 		defer copyBuffers.Put(buffer)
-		if _, err := io.CopyBuffer(to, struct{ io.Reader }{r}, buffer[:]); errors.Is(err, os.ErrDeadlineExceeded) {
+		if _, err := io.CopyBuffer(to, from, buffer[:]); errors.Is(err, os.ErrDeadlineExceeded) {
 			copyBuffered(to, r, buffer[:])
 		}
 	})
 	return nil
+}
+
+type counted struct {
+	io.Reader
+	bytes *atomic.Int64
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes.Add(int64(n))
+	return n, err
 }
 
 // copyBuffered copies what a pipe holds now, without waiting for more.

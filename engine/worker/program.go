@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tfengine/tfengine/engine/executor"
 	"github.com/tfengine/tfengine/engine/outcome"
@@ -22,9 +21,6 @@ const (
 	exitCannotRun = 126
 	exitNotFound  = 127
 )
-
-// lingerFor is how long a program's children may keep its output open after it has ended.
-const lingerFor = time.Second
 
 func (f *focus) runProgram() (result wire.Result, err error) {
 	b, err := f.session.takeBay()
@@ -126,7 +122,7 @@ func (f *focus) execute(command process.Command, stdout, stderr io.Writer, meter
 	defer group.Close()
 	defer f.oversee(group, meter.Status)()
 	exit := group.Wait()
-	if busy := awaitChildren(group, streams.drained()); busy && exit.Code == 0 {
+	if busy := awaitChildren(group, &streams); busy && exit.Code == 0 {
 		return nil, errors.New("it ended while a process that it started was still working; wait for that process")
 	}
 	group.Close()
@@ -143,22 +139,6 @@ func cannotStart(command process.Command, err error) *wire.Failure {
 		failure.Message += " (or the interpreter on its #! line is missing, as when that line ends in CRLF)"
 	}
 	return failure
-}
-
-// awaitChildren gives processes that still hold the output a moment to end, as
-// those of `>(gzip >x)` do, and reports whether some were still computing.
-func awaitChildren(group *process.Group, drained <-chan struct{}) (busy bool) {
-	var cpu [2]int64
-	for i := range cpu {
-		select {
-		case <-drained:
-			return false
-		case <-time.After(lingerFor / 2):
-			cpu[i] = process.Measure(func(id int) bool { return id == group.ID })[group.ID].CPU
-		}
-	}
-	const restless = 10 // hundredths of a second; a loop that only polls stays below
-	return cpu[1]-cpu[0] >= restless
 }
 
 func judge(exit process.Exit, memory int64) *wire.Failure {
