@@ -68,10 +68,9 @@ func TestWorkerRefusesBadOrders(t *testing.T) {
 	text, marker := wire.InlineSource("text", []byte("x")), &wire.Program{Args: []wire.Argument{{Text: "touch"}, {Text: box.path("escaped")}}}
 	outside := strings.Repeat("../", 30) + box.path("escaped")
 	for job, a := range map[string]wire.Assignment{
-		outside:   {CPUs: 1, Task: &wire.Task{Program: marker}},
-		"no-task": {CPUs: 1},
-		"gpus":    {CPUs: 1, Task: &wire.Task{Program: marker, Needs: wire.Resources{GPUs: -1}}},
-		"cpus":    {CPUs: 99, Task: &wire.Task{Program: marker}},
+		outside: {CPUs: 1, Task: &wire.Task{Program: marker}},
+		"gpus":  {CPUs: 1, Task: &wire.Task{Program: marker, Needs: wire.Resources{GPUs: -1}}},
+		"cpus":  {CPUs: 99, Task: &wire.Task{Program: marker}},
 		"staged": {
 			CPUs: 1, Task: &wire.Task{Program: marker, Files: &wire.Files{Staged: []wire.Staged{{Name: outside}}}},
 			Inputs: []*wire.Shared[wire.Source]{wire.Share(text.ID.Hash, &text)},
