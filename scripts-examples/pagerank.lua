@@ -31,7 +31,8 @@ function main()
     aggregators = { dangling = "sum" }, -- the rank of vertices with no way out, which all share
     compute = function(v, received, step, totals)
       local count, degree = v.vertex_count, v.degree
-      local rank = step == 0 and 1 / count or (1 - DAMPING + DAMPING * totals.dangling) / count + DAMPING * (received or 0)
+      local rank = step == 0 and 1 / count
+        or (1 - DAMPING + DAMPING * totals.dangling) / count + DAMPING * (received or 0)
       if step == steps then
         v.value = rank
         v:halt()

@@ -27,7 +27,8 @@ end
 
 function main()
   local samples = require "samples"
-  local files = p.input and require("records").inputs(p.input) or { samples.file "harbour.txt", samples.file "catch.txt" }
+  local files = p.input and require("records").inputs(p.input)
+    or { samples.file "harbour.txt", samples.file "catch.txt" }
   local lines = { Text "file\twords\tdistinct\tcommonest\n" }
   for i, file in ipairs(files) do
     local words = stage("split", SPLIT, file)

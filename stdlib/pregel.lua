@@ -205,7 +205,7 @@ local function snapshot(replies)
   return list
 end
 
----Returns whether any vertex is awake or has a message, and the aggregators' totals.
+---Returns the aggregators' totals, and whether any vertex is awake or has a message.
 local function add_up(replies, aggregators)
   local totals, pending = {}, 0
   for name, combine in pairs(aggregators) do
@@ -220,7 +220,7 @@ local function add_up(replies, aggregators)
       totals[name] = value
     end
   end
-  return pending > 0, totals
+  return totals, pending > 0
 end
 
 local function run_step(job, partitions, earlier, step, totals, vertex_count)
@@ -248,13 +248,13 @@ end
 local function run_steps(job, linked, result)
   local partitions, aggregators = outputs(linked, "partition"), job.aggregators or {}
   local replies, checkpoint, spent = linked, {}, {}
-  local pending, totals = add_up({}, aggregators)
+  result.totals = add_up({}, aggregators)
   repeat
     local step = result.steps
-    replies = run_step(job, partitions, replies, step, totals, result.vertex_count)
+    replies = run_step(job, partitions, replies, step, result.totals, result.vertex_count)
     drop(spent)
-    spent, result.steps = snapshot(replies), step + 1
-    pending, totals = add_up(replies, aggregators)
+    local totals, pending = add_up(replies, aggregators)
+    spent, result.steps, result.totals = snapshot(replies), step + 1, totals
     pending = not (job.stop and job.stop(totals, step)) and pending and result.steps ~= job.max_steps
     -- A step that a resumed job reuses was dropped or copied when it ran.
     local is_due = pending and result.steps % (job.checkpoint or 10) == 0
@@ -263,7 +263,6 @@ local function run_steps(job, linked, result)
       checkpoint, spent = spent, {}
     end
   until not pending
-  result.totals = totals
   return replies, checkpoint
 end
 

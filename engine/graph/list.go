@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"
 )
@@ -95,8 +97,8 @@ func (l *List) check(fields [][]byte) error {
 	case l.Vertices:
 		return nil
 	case n != 2 && n != 3:
-		return fmt.Errorf("an edge is a source, a target and perhaps a weight, but this line has %d fields; "+
-			"if blanks do not separate them, set separator; if it is a title, set %s", n, l.SkipOption)
+		return fmt.Errorf("an edge is a source, a target and perhaps a weight, but this line has %s; "+
+			"if blanks do not separate them, set separator; if it is a title, set %s", english.Plural(n, "field", ""), l.SkipOption)
 	case l.Separator == 0 && (endsInSeparator(first) || len(fields[1]) == 1 && endsInSeparator(fields[1])):
 		return errors.New("blanks alone do not separate these fields; set separator")
 	}

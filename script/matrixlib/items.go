@@ -25,7 +25,7 @@ func measureNamed(L *lua.LState, name lua.LString) *measures.Measure {
 			return &measures.All[i]
 		}
 	}
-	L.RaiseError("there is no measure %q%s", string(name), spelling.Hint(string(name), names))
+	recordlib.Check(L, fmt.Errorf("there is no measure %q%s", string(name), spelling.Hint(string(name), names)))
 	return nil
 }
 
