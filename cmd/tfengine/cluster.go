@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfengine/tfengine/cluster"
+	"github.com/tfengine/tfengine/cluster/kubernetes"
 	"github.com/tfengine/tfengine/engine/master"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/engine/worker"
@@ -27,7 +28,7 @@ type workerFlags struct {
 	stateFlag
 	sizeFlags
 	clusterFlags
-	name string
+	name, probes string
 }
 
 func workerCommand() *cobra.Command {
@@ -43,6 +44,7 @@ func workerCommand() *cobra.Command {
 	cmd.Flags().SortFlags = false
 	flags.clusterFlags.add(cmd.Flags())
 	cmd.Flags().StringVar(&flags.name, "name", "", "call this worker `NAME` (default HOST:PORT)")
+	cmd.Flags().StringVar(&flags.probes, "probes", "", "answer HTTP probes of /live and /ready on the TCP address `ADDR`")
 	flags.sizeFlags.add(cmd.Flags())
 	flags.stateFlag.add(cmd.Flags())
 	return cmd
@@ -57,6 +59,12 @@ func (f *workerFlags) serve() error {
 	root, err := f.root()
 	if err != nil {
 		return err
+	}
+	var probes kubernetes.Probes
+	if f.probes != "" {
+		if err := probes.Listen(f.probes); err != nil {
+			return err
+		}
 	}
 	say := newTerminal(true).warn
 	node, err := f.start(context.Background(), true, say)
@@ -75,12 +83,14 @@ func (f *workerFlags) serve() error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the reader of its messages may go away
 	go w.Listen(context.Background(), node)
+	probes.Ready.Store(true)
 	say(fmt.Sprintf("worker %s is listening on %s with %d cpus and %s", info.Name, info.Addr, info.CPUs, humanize.Bytes(uint64(info.Memory))))
 
 	if <-signals == syscall.SIGINT {
 		w.Stop()
 		return exitError{status: exitInterrupted}
 	}
+	probes.Ready.Store(false)
 	say("draining: running tasks finish first; signal again to stop at once")
 	go func() {
 		<-signals

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -43,7 +42,7 @@ type sizeFlags struct {
 var sizeFlagNames = []string{"cpus", "memory", "gpus", "tag"}
 
 func (f *sizeFlags) add(flags *pflag.FlagSet) {
-	flags.IntVar(&f.cpus, "cpus", runtime.GOMAXPROCS(0), "run tasks on `N` cpus")
+	flags.IntVar(&f.cpus, "cpus", process.UsableCPUs(), "run tasks on `N` cpus")
 	flags.StringVar(&f.memory, "memory", "", "let tasks use `SIZE` in all, such as 8GB (default 90% of the machine's)")
 	flags.IntVar(&f.gpus, "gpus", 0, "offer `N` GPUs")
 	flags.StringSliceVar(&f.tags, "tag", nil, "offer tag `T` to tasks that ask for it; may be repeated")
@@ -58,7 +57,7 @@ func (f *sizeFlags) info() (wire.WorkerInfo, error) {
 	case f.gpus < 0 || f.gpus > most:
 		return info, usageError("--gpus must be from 0 to %d, not %d", most, f.gpus)
 	case f.memory == "":
-		machine, err := process.MachineMemory()
+		machine, err := process.UsableMemory()
 		info.Memory = machine / 10 * 9
 		return info, err
 	}

@@ -41,6 +41,7 @@ type jobRun struct {
 	node     *cluster.Node
 	master   *master.Master
 	local    *worker.Worker
+	dismiss  func()  // stops the workers that the run started on other machines
 	session  session // nil unless a REPL takes the place of the script
 }
 
@@ -98,9 +99,14 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 		return err
 	}
 	if len(flags.join) > 0 {
-		if r.node, err = flags.start(context.Background(), false, r.terminal.warn); err != nil {
-			return err
-		}
+		r.node, err = flags.start(context.Background(), false, r.terminal.warn)
+	} else if flags.launcher != nil {
+		r.node, err = flags.found(context.Background(), r.terminal.warn)
+	}
+	if err != nil {
+		return err
+	}
+	if r.node != nil {
 		defer r.node.Close()
 	}
 	os.Unsetenv(cluster.KeyVariable) // tasks never inherit it
@@ -135,7 +141,7 @@ func (r *jobRun) interruptible() context.Context {
 	return ctx
 }
 
-func (r *jobRun) startEngine(ctx context.Context) (err error) {
+func (r *jobRun) startEngine(ctx context.Context, fail func(error)) (err error) {
 	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Shared: r.flags.shared, Explain: r.flags.explain, Warn: r.warn}
 	if r.node != nil {
 		config.Addr, config.Dial = r.node.Addr(), dataDialer(r.node)
@@ -144,8 +150,10 @@ func (r *jobRun) startEngine(ctx context.Context) (err error) {
 		return err
 	}
 	if r.node != nil {
-		r.master.Discover(r.node)
-		return nil
+		if r.master.Discover(r.node); r.flags.launcher != nil {
+			r.dismiss, err = r.launch(fail)
+		}
+		return err
 	}
 	info, err := r.flags.info()
 	if err != nil {
@@ -164,7 +172,8 @@ func dataDialer(node *cluster.Node) func(context.Context, string) (net.Conn, err
 }
 
 func (r *jobRun) run(ctx context.Context, script *script) error {
-	if err := r.startEngine(ctx); err != nil {
+	ctx, fail := context.WithCancelCause(ctx)
+	if err := r.startEngine(ctx, fail); err != nil {
 		return err
 	}
 	config := controller.Config{
@@ -202,6 +211,9 @@ func (r *jobRun) stopEngine(succeeded bool) (err error) {
 	}
 	if r.local != nil {
 		r.local.Stop()
+	}
+	if r.dismiss != nil {
+		r.dismiss()
 	}
 	return err
 }
@@ -259,7 +271,9 @@ func (r *jobRun) resumeLine() string {
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			value = strings.Join(list.GetSlice(), ",")
 		}
-		if flag.Name != "redo" && flag.Value.Type() != "bool" {
+		if flag.Name == "slurm" && r.flags.useSlurm {
+			words = append(words, "--slurm")
+		} else if flag.Name != "redo" && flag.Value.Type() != "bool" {
 			words = append(words, "--"+flag.Name, command.Quote(value))
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfengine/tfengine/cluster/launch"
 	"github.com/tfengine/tfengine/engine/process"
 	"github.com/tfengine/tfengine/script/runner"
 )
@@ -46,6 +47,8 @@ func execute(args []string) int {
 		err = failed(runner.Serve())
 	case len(args) == 2 && args[0] == keeperCommand:
 		process.Keep(os.Stdin, args[1])
+	case len(args) == 1 && args[0] == launch.WorkerCommand:
+		err = failed(serveLaunched())
 	default:
 		root := rootCommand()
 		root.SetArgs(args)
@@ -84,7 +87,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), resumeCommand(), cleanCommand(), workerCommand(), workersCommand(), keygenCommand())
+	root.AddCommand(runCommand(), resumeCommand(), cleanCommand(), workerCommand(), workersCommand(), keygenCommand(), kubernetesCommand())
 	root.AddCommand(replCommand(), scriptsCommand(), initCommand(), checkCommand(), versionCommand())
 	addVersionFlag(root)
 	addCompletion(root)

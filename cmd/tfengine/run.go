@@ -22,6 +22,7 @@ type jobFlags struct {
 	stateFlag
 	sizeFlags
 	clusterFlags
+	launchFlags
 	minWorkers     int
 	quiet, explain bool
 	redo, shared   []string
@@ -32,7 +33,8 @@ func (f *jobFlags) add(flags *pflag.FlagSet) {
 	f.set, flags.SortFlags = flags, false
 	f.sizeFlags.add(flags)
 	f.clusterFlags.add(flags)
-	flags.IntVar(&f.minWorkers, "min-workers", 1, "with --join, wait for `N` workers before starting")
+	f.launchFlags.add(flags)
+	flags.IntVar(&f.minWorkers, "min-workers", 1, "on a cluster, wait for `N` workers before starting")
 	flags.StringSliceVar(&f.shared, "shared", nil, "read files in `DIR` in place, because every worker sees it; may be repeated")
 	f.stateFlag.add(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say why each task with cache = true is not reused")
@@ -40,6 +42,9 @@ func (f *jobFlags) add(flags *pflag.FlagSet) {
 }
 
 func (f *jobFlags) check() error {
+	if err := f.checkLaunch(); err != nil {
+		return err
+	}
 	for _, name := range sizeFlagNames {
 		if f.set.Changed(name) && len(f.join) > 0 {
 			return usageError("--%s sizes a local run's own worker; with --join, give it to tfengine worker", name)
@@ -48,8 +53,8 @@ func (f *jobFlags) check() error {
 	switch {
 	case f.set.Changed("join") && len(f.join) == 0:
 		return usageError("--join needs an address")
-	case len(f.join) == 0 && (f.minWorkers > 1 || f.listen != "" || f.advertise != ""):
-		return usageError("--min-workers, --listen and --advertise need --join")
+	case len(f.join) == 0 && f.launcher == nil && (f.minWorkers > 1 || f.listen != "" || f.advertise != ""):
+		return usageError("--min-workers, --listen and --advertise need --join, --ssh or --slurm")
 	}
 	for i, dir := range f.shared {
 		_, err := os.Stat(dir)
