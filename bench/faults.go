@@ -80,7 +80,7 @@ func (h *harness) onFourWorkers(ctx context.Context, slowness string, killAfter 
 	if killAfter > 0 {
 		defer time.AfterFunc(killAfter, func() { _ = worker.Process.Kill() }).Stop()
 	}
-	run := append([]string{"run", "--state", state, "--min-workers", "4", join[0], join[1], filepath.Join(h.source, "workloads", script)}, args...)
+	run := append([]string{"run", "--state", state, "--min-workers", "4", join[0], join[1], filepath.Join(h.source, "workloads", "faults", script)}, args...)
 	began := time.Now()
 	printed, err := output(command(ctx, h.tfengine, run...))
 	return time.Since(began), printed, err
