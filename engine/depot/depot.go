@@ -31,6 +31,7 @@ type Config struct {
 	Shared  []string                                                 // on the master: folders that every worker sees
 	Dial    func(ctx context.Context, addr string) (net.Conn, error) // nil in a local run
 	Route   func(id blob.ID, asker string) string                    // on the master
+	Fetched func(bytes int64)                                        // told of each transfer
 	Holds   func(blob.ID)                                            // told of each copy that is fetched
 }
 

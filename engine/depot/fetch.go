@@ -56,6 +56,7 @@ type receiver func(from io.Reader, sizes []int64, end func() error) error
 // fetch gets leaves that have the same holders: from S3 if they are there, else
 // from parent if there is one, else from a holder, else through the master.
 func (d *Depot) fetch(ctx context.Context, leaves []wire.Source, parent string, receive receiver) error {
+	receive = d.counted(receive)
 	if settled, err := d.download(ctx, leaves, receive); settled {
 		return err
 	}

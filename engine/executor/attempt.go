@@ -21,6 +21,7 @@ type Attempt struct {
 	outcome.Meter
 
 	stderr   outcome.Tail
+	feed     outcome.Feed
 	server   *server
 	env      []string
 	sinks    []*outcome.Sink
@@ -104,7 +105,7 @@ func (a *Attempt) Environ() []string {
 }
 
 // Log is the task's stderr.
-func (a *Attempt) Log() io.Writer { return &a.stderr }
+func (a *Attempt) Log() io.Writer { return a.feed.Stderr(&a.stderr) }
 
 // Worker is the name of the worker.
 func (a *Attempt) Worker() string { return a.server.setup.Worker }
@@ -144,6 +145,9 @@ func (a *Attempt) sink(name string) (sink *outcome.Sink, existed bool) {
 // Output returns the writer of a named output, or of stdout, which may have been started before.
 func (a *Attempt) Output(name string) io.Writer {
 	sink, _ := a.sink(name)
+	if name == wire.Stdout {
+		return a.feed.Stdout(sink)
+	}
 	return sink
 }
 

@@ -39,6 +39,7 @@ type Setup struct {
 // Response goes from the executor to the worker. Results come in the batch's order.
 type Response struct {
 	Results []wire.Result
+	Printed []wire.Printed
 	// Alone says that the next task is running and that those after it are handed back.
 	Alone    bool
 	Status   *wire.Status

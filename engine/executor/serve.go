@@ -39,6 +39,7 @@ type server struct {
 	mu      sync.Mutex
 	pending []wire.Assignment
 	results []wire.Result
+	printed []wire.Printed
 	running *Attempt
 	alone   bool
 	timer   *time.Timer
@@ -82,6 +83,7 @@ func (s *server) runBatch(request *Request, run Runner) {
 		s.fit(attempt)
 		result := attempt.run(run)
 		s.mu.Lock()
+		attempt.feed.Send(attempt.Attempt, true, s.notePrinted)
 		s.results, s.running = append(s.results, result), nil
 	}
 	s.timer.Stop()
@@ -109,14 +111,17 @@ func (s *server) tick() {
 	if s.running == nil {
 		return
 	}
+	s.running.feed.Send(s.running.Attempt, false, s.notePrinted)
 	if s.running.Task.Policy.Status {
 		status := s.running.Status()
 		s.sendAlone(Response{Status: &status})
-		s.timer.Reset(statusEvery)
-	} else if !s.alone {
+	} else if !s.alone || len(s.printed) > 0 {
 		s.sendAlone(Response{})
 	}
+	s.timer.Reset(statusEvery)
 }
+
+func (s *server) notePrinted(printed wire.Printed) { s.printed = append(s.printed, printed) }
 
 // sendAlone ends the lease. The caller holds mu.
 func (s *server) sendAlone(response Response) {
@@ -125,7 +130,7 @@ func (s *server) sendAlone(response Response) {
 }
 
 func (s *server) send(response Response) {
-	response.Results = s.results
+	response.Results, response.Printed, s.printed = s.results, s.printed, nil
 	if s.codec.Send(&response) != nil {
 		os.Exit(1) // the worker has gone
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfengine/tfengine/engine/activity"
 	"github.com/tfengine/tfengine/engine/cache"
 	"github.com/tfengine/tfengine/engine/depot"
 	"github.com/tfengine/tfengine/engine/link"
@@ -61,6 +62,7 @@ type Master struct {
 	supervisor *supervisor.Supervisor
 	links      map[supervisor.WorkerID]*link.ToWorker
 	lastWorker supervisor.WorkerID
+	account    *activity.Writer
 }
 
 // Start begins a run, which stops when ctx ends, it cannot go on, or Close is called.
@@ -68,6 +70,7 @@ func Start(ctx context.Context, config Config) (*Master, error) {
 	m := &Master{
 		Notices: queue.New[supervisor.Notice](),
 		config:  config,
+		account: newAccount(config),
 		cache:   cache.At(config.State.Cache()),
 		events:  queue.New[func()](),
 		stopped: make(chan struct{}),
@@ -78,7 +81,7 @@ func Start(ctx context.Context, config Config) (*Master, error) {
 	blobs := blob.At(config.Job.Blobs())
 	m.depot = depot.New(depot.Config{
 		Job: config.Job.ID, Blobs: blobs, Scratch: config.Job.Scratch(),
-		Shared: config.Shared, Self: config.Addr, Master: config.Addr, Dial: config.Dial, Route: m.route,
+		Shared: config.Shared, Self: config.Addr, Master: config.Addr, Dial: config.Dial, Route: m.route, Fetched: m.fetched,
 	})
 	m.log = newLog(config.Job.Journal(), m.Notices, m.stop)
 	past, err := m.log.start(config.Job.Epoch > 1, config.Redo, config.Warn)
@@ -100,6 +103,7 @@ func (m *Master) Depot() *depot.Depot { return m.depot }
 
 func (m *Master) loop() {
 	defer close(m.stopped)
+	defer m.account.Close()
 	ticker, began := time.NewTicker(tickEvery), time.Now()
 	defer ticker.Stop()
 	var batch []func()
@@ -108,6 +112,7 @@ func (m *Master) loop() {
 		case <-m.ctx.Done():
 			return
 		case <-ticker.C:
+			m.account.Flush()
 			m.supervisor.Tick(time.Since(began))
 		case <-m.events.Ready():
 			batch, _ = m.events.Poll(batch)
@@ -120,6 +125,7 @@ func (m *Master) loop() {
 }
 
 func (m *Master) perform(effects supervisor.Effects) {
+	m.record(&effects)
 	if effects.Abort != nil {
 		m.log.commit(effects.Records, nil)
 		m.stop(effects.Abort)

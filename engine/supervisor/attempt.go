@@ -24,22 +24,25 @@ type attempt struct {
 	needs     wire.Resources
 	cost      time.Duration
 	assigned  time.Duration
+	number    int
 	started   bool
 	abandoned bool // its result no longer counts, but it holds its place until it ends
 }
 
 func (s *Supervisor) assign(t *task, w *worker, needs wire.Resources) {
 	a := &attempt{id: wire.AttemptID(s.nextSerial()), task: t, worker: w, needs: needs, cost: t.cost(), assigned: s.now}
-	number := int(t.started) + 1
-	if len(t.live) > 0 && !t.live[0].started {
-		number++
+	if a.number = int(t.started) + 1; len(t.live) > 0 && !t.live[0].started {
+		a.number++
+	}
+	if t.stage.Began == 0 {
+		t.stage.Began = s.now + 1
 	}
 	t.live, w.attempts[a.id] = append(t.live, a), a
 	w.load, w.backlog = w.load.Plus(1, needs), w.backlog+a.cost
 	if t.phase != running {
 		s.enter(t, running)
 	}
-	assignment := wire.Assignment{Attempt: a.id, Number: number, Seed: t.owner(), CPUs: needs.CPUs, Solo: t.suspect, Task: t.spec}
+	assignment := wire.Assignment{Attempt: a.id, Number: a.number, Seed: t.owner(), CPUs: needs.CPUs, Solo: t.suspect, Task: t.spec}
 	for _, d := range t.inputs {
 		assignment.Inputs = append(assignment.Inputs, d.located)
 	}
@@ -91,6 +94,7 @@ func (s *Supervisor) again(t *task, worker string) {
 }
 
 func (s *Supervisor) attemptEnded(a *attempt, result *wire.Result) {
+	s.noteEnded(a, result)
 	t, w := a.task, a.worker
 	if !s.release(a) {
 		// A blob with the name of one that a later attempt is making must stay.
@@ -163,6 +167,7 @@ func (s *Supervisor) diskFilled(t *task, w *worker, failure *wire.Failure) {
 }
 
 func (s *Supervisor) attemptLost(a *attempt) {
+	s.noteEnded(a, nil)
 	t, name := a.task, a.worker.Name
 	if !s.release(a) {
 		return

@@ -40,6 +40,7 @@ type datum struct {
 
 	users                int // tasks and readers that need it now
 	dropped, freed, read bool
+	readBy               int  // the last stage whose edges from here were noted
 	settled              bool // stable, for good
 }
 

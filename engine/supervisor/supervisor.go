@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfengine/tfengine/engine/activity"
 	"github.com/tfengine/tfengine/engine/history"
 	"github.com/tfengine/tfengine/engine/queue"
 	"github.com/tfengine/tfengine/engine/wire"
@@ -31,9 +32,10 @@ type Config struct {
 
 // Supervisor is the state of one run. It is for one goroutine.
 type Supervisor struct {
-	config Config
-	now    time.Duration
-	out    Effects
+	config  Config
+	now     time.Duration
+	out     Effects
+	account account
 
 	tasks       []*task // by ID, from 1
 	occurrences map[blob.Hash]int32
@@ -66,6 +68,8 @@ type Effects struct {
 	Lookups  []Lookup
 	Drops    []blob.ID // from the master's own store
 	Warnings []string
+	Activity activity.Records // valid until the next event
+	Reruns   []Rerun
 	Abort    error // the job cannot go on, but can be resumed
 }
 
@@ -124,6 +128,7 @@ func New(config Config) *Supervisor {
 		copies:      map[blob.ID]*copies{},
 		workerByID:  map[WorkerID]*worker{},
 		classByKey:  map[classKey]*class{},
+		account:     account{edges: map[[2]int]bool{}},
 	}
 	for _, id := range config.Held {
 		s.copiesOf(id).atMaster = true
@@ -163,6 +168,7 @@ func (s *Supervisor) Flush() Effects {
 	}
 	s.ordered = s.ordered[:0]
 	effects := s.out
+	effects.Activity, s.account.Records = s.account.Records, s.account.Records[:0]
 	s.out = Effects{}
 	return effects
 }
@@ -182,7 +188,9 @@ func (s *Supervisor) abort(err error) {
 type Stage struct {
 	Name                       string
 	Sent, Done, Failed, Reused int
-	Repeated                   int // attempts after a task's first
+	Repeated                   int           // attempts after a task's first
+	Began, Latest              time.Duration // about when its first attempt was assigned, if above 0, and its last task ended
+	number                     int           // from 1; 0 for a copy
 	typical                    time.Duration
 	measured                   bool
 }
@@ -191,11 +199,12 @@ type Stage struct {
 type Progress struct {
 	Stages  []Stage
 	Workers int
+	Now     time.Duration
 }
 
 // Progress returns the counts so far.
 func (s *Supervisor) Progress() Progress {
-	progress := Progress{Workers: len(s.workers)}
+	progress := Progress{Workers: len(s.workers), Now: s.now}
 	for _, stage := range s.stages {
 		progress.Stages = append(progress.Stages, *stage)
 	}
@@ -210,6 +219,7 @@ func (s *Supervisor) stageOf(spec *wire.Task) *Stage {
 	if stage == nil {
 		stage = &Stage{Name: spec.Name}
 		s.stages, s.stageByName[spec.Name] = append(s.stages, stage), stage
+		s.noteStage(stage)
 	}
 	return stage
 }

@@ -72,6 +72,7 @@ func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
 			d.consumers = append(d.consumers, t)
 		}
 	}
+	s.noteSent(t)
 	same := digest.Sum()
 	t.key = digest.Int(int64(s.occurrences[same])).Sum()
 	s.occurrences[same]++
@@ -246,6 +247,7 @@ func (s *Supervisor) succeed(t *task, done *history.Done, reused bool) {
 	}
 	t.replied = true
 	t.stage.Done++
+	s.noteDone(t, done.Result, reused)
 	notice := Notice{Task: t.id, Result: done.Result, Worker: done.Worker, Attempts: done.Attempts, Reused: reused, Final: t.final, order: done.Order}
 	if reused {
 		t.stage.Reused++
@@ -265,6 +267,7 @@ func (s *Supervisor) fail(t *task, failure *wire.Failure, worker string) {
 	if !t.replied {
 		t.replied = true
 		t.stage.Failed++
+		s.noteFailed(t, failure)
 		s.out.Notices = append(s.out.Notices, Notice{Task: t.id, Failure: failure, Worker: worker, Attempts: int(t.started)})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfengine/tfengine/engine/activity"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/store/blob"
 )
@@ -39,6 +40,7 @@ func (s *Supervisor) Join(id WorkerID, info *wire.WorkerInfo, holds []blob.ID) {
 	}
 	w := &worker{WorkerInfo: info, id: id, attempts: map[wire.AttemptID]*attempt{}, blobs: map[blob.ID]bool{}}
 	s.workers, s.workerByID[id] = append(s.workers, w), w
+	s.noteWorker(activity.Joined, w)
 	s.heldBy(w, holds)
 	s.offer(w)
 	s.out.Notices = append(s.out.Notices, Notice{Joined: info})
@@ -69,6 +71,7 @@ func (s *Supervisor) Lose(id WorkerID) {
 		return
 	}
 	w.gone = true
+	s.noteWorker(activity.Left, w)
 	delete(s.workerByID, id)
 	s.workers = slices.DeleteFunc(s.workers, func(other *worker) bool { return other == w })
 	s.out.Notices = append(s.out.Notices, Notice{Lost: w.WorkerInfo})
@@ -90,6 +93,7 @@ func (s *Supervisor) Report(id WorkerID, report *wire.Report) {
 	if w == nil {
 		return
 	}
+	s.noteReport(w, report)
 	s.heldBy(w, report.Holds)
 	w.draining = w.draining || report.Draining
 	for _, id := range report.Started {

@@ -60,12 +60,20 @@ type Report struct {
 	Hello    *WorkerInfo
 	Refusal  string    // with Hello: why the worker cannot take the job
 	Holds    []blob.ID // copies that the worker has, besides its results' outputs
+	Fetched  int64     // bytes received since the last report
 	Draining bool
 	Started  []AttemptID
 	Confirm  bool // those wait until the master has heard of them
 	Statuses []Status
+	Printed  []Printed
 	Results  []Result
 	Returned []AttemptID
+}
+
+// Printed is what an attempt has written since it last said so.
+type Printed struct {
+	Attempt        AttemptID
+	Stdout, Stderr string
 }
 
 // WorkerInfo describes a worker.

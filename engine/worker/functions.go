@@ -65,6 +65,7 @@ func (r *batchRun) run() (wire.Result, error) {
 		if response, err = r.process.codec.Receive(); err != nil || len(response.Results) > len(r.left) {
 			break
 		}
+		r.session.reportPrinted(response.Printed)
 		if r.focus != nil && len(response.Results) > 0 {
 			r.unwatch()
 			r.process.tidy(r.focus)

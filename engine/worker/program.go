@@ -41,7 +41,10 @@ func (f *focus) runProgram() (result wire.Result, err error) {
 	defer stdout.Discard()
 	b.meter.Store(&meter)
 
-	result.Failure, err = f.execute(command, stdout, &stderr, &meter)
+	var feed outcome.Feed
+	endRelay := f.relay(&feed)
+	result.Failure, err = f.execute(command, feed.Stdout(stdout), feed.Stderr(&stderr), &meter)
+	endRelay()
 	b.settle()
 	if err = errors.Join(err, stdout.Err(), f.verifyInputs()); err == nil && result.Failure == nil && f.ctx.Err() == nil {
 		collector := outcome.Collector{Blobs: stdout.Blobs, Owner: f.Seed, Work: b.work}

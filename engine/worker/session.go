@@ -85,7 +85,7 @@ func (w *Worker) admit(s *session) (admitted bool, err error) {
 	if w.draining {
 		return false, nil
 	}
-	if s.depot, err = w.config.Storage.Open(s.hello, func(report wire.Report) { s.link.Send(&report) }); err != nil {
+	if s.depot, err = w.config.Storage.Open(s.hello, s.reportCopies); err != nil {
 		return false, err
 	}
 	w.sessions = append(w.sessions, s)
@@ -216,6 +216,7 @@ func (s *session) report(results []wire.Result) {
 	s.worker.mu.Lock()
 	for i := range results {
 		delete(s.attempts, results[i].Attempt)
+		s.worker.totals.count(&results[i])
 	}
 	s.worker.mu.Unlock()
 	if slices.ContainsFunc(results, func(r wire.Result) bool { return r.Failure != nil && r.Failure.DiskFull }) {

@@ -98,7 +98,8 @@ func (d *Disk) Open(hello *wire.MasterHello, report func(wire.Report)) (*depot.D
 	d.inUse[hello.Job] = true
 	return depot.New(depot.Config{
 		Job: hello.Job, Blobs: blob.At(blobs), Scratch: scratch, Self: d.self, Master: hello.Addr, Dial: d.dial,
-		Holds: func(id blob.ID) { report(wire.Report{Holds: []blob.ID{id}}) },
+		Fetched: func(bytes int64) { report(wire.Report{Fetched: bytes}) },
+		Holds:   func(id blob.ID) { report(wire.Report{Holds: []blob.ID{id}}) },
 	}), nil
 }
 

@@ -50,6 +50,7 @@ type Worker struct {
 	freeGPUs []string
 	sessions []*session
 	turns    uint64
+	totals   Stats
 	draining bool
 	served   sync.WaitGroup
 }

@@ -18,6 +18,7 @@ func Lock(path string) (*os.File, error) {
 		return nil, err
 	}
 	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+		advertise(file)
 		return file, nil
 	}
 	file.Close()

@@ -41,6 +41,7 @@ type Description struct {
 	Epoch   int       `json:"epoch"`
 	State   State     `json:"state"`
 	Started time.Time `json:"started"` // the latest run
+	Ending  *Ending   `json:"ending,omitempty"`
 }
 
 // Job is a job whose lock this process holds.
@@ -143,7 +144,7 @@ func (r Root) latest() (string, error) {
 			continue // it was killed before it began
 		}
 		if err != nil {
-			return "", fmt.Errorf("%w; name the job to resume, or remove that one with: tfengine clean %s", err, id)
+			return "", fmt.Errorf("%w; name another job, or remove that one with: tfengine clean %s", err, id)
 		}
 		if description.Started.After(latest.Started) {
 			latest = description
@@ -203,7 +204,8 @@ func (j *Job) clearScratch() error {
 
 // Begin records that the job runs, in a new epoch.
 func (j *Job) Begin() error {
-	j.Epoch, j.Started = j.Epoch+1, time.Now()
+	j.forgetRun()
+	j.Epoch, j.Started, j.Ending = j.Epoch+1, time.Now(), nil
 	_ = j.clearScratch() // the tasks of a run that was just killed may still be writing
 	if err := errors.Join(os.MkdirAll(j.Scratch(), 0o700), os.MkdirAll(j.Blobs(), 0o700)); err != nil {
 		return err

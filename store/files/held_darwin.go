@@ -1,0 +1,6 @@
+package files
+
+import "os"
+
+// advertise has nothing to add: here fcntl sees an flock.
+func advertise(*os.File) {}
