@@ -82,6 +82,7 @@ func TestWorkerRefusesBadOrders(t *testing.T) {
 		l.Send(&wire.Orders{Hello: &wire.MasterHello{Job: job, Addr: node.Addr()}})
 		l.Send(&wire.Orders{Assign: []wire.Assignment{a}})
 		for report, err := l.Receive(); err == nil && report.Results == nil; report, err = l.Receive() {
+			l.Send(&wire.Orders{Heard: report.Started})
 		}
 		l.Close()
 		box.equal(job+" had an effect", box.exists("escaped"), false)
@@ -128,7 +129,8 @@ func TestMasterServesOnlyTheFilesOfItsJob(t *testing.T) {
 		box.check(err)
 		return string(answer)
 	}
-	named := *nextAssignment(box, l).Inputs[0].Value()
+	inputs := nextAssignment(box, l).Inputs
+	named := *inputs[len(inputs)-1].Value() // the first is the program
 	box.equal("the named file is served", strings.Contains(fetch(hello.Job, named), "public words"), true)
 	box.equal("it is served to another job", strings.Contains(fetch("another", named), "public words"), false)
 

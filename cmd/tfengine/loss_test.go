@@ -176,12 +176,12 @@ func TestPinnedAndUnrecoveredTasksFailWithTheirWorker(t *testing.T) {
 		print(pinned:result().reason, own:result().reason)
 		local reader = send(RunTask { cmd = { "wc" }, stdin = made:output() }):result()
 		print(reader.reason, reader.error:match "recover = false")
-		print(send(RunTask { cmd = { "true" }, worker = "w9" }):result().error:match 'pinned to worker "w9"')`)
+		print(send(RunTask { cmd = { "true" }, worker = "w9" }):result().error:match 'no worker "w9"')`)
 	worker := box.startWorker("w1", "--cpus", "2")
 	job := box.runOn(worker)
 	job.reaches("pinned", "own")
 	box.replace(worker)
-	job.prints("worker_lost\tworker_lost\ninput\trecover = false\npinned to worker \"w9\"\n")
+	job.prints("worker_lost\tworker_lost\ninput\trecover = false\nno worker \"w9\"\n")
 }
 
 func TestOutputOfATaskWithEffectsOutlivesItsWorker(t *testing.T) {

@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -164,12 +165,21 @@ func (s *Set) FindUser(name string) (*lua51.Chunk, error) {
 			chunkName = "./" + path
 		}
 		chunk, err := s.compile(chunkName, func() ([]byte, error) { return os.ReadFile(path) })
-		// A controller may be named after the model that it requires.
-		if err != nil || !slices.Contains(usage.Of(chunk.Protos[0]).Required, name) {
+		if err != nil || !s.isNamesake(chunk, name) {
 			return chunk, err
 		}
 	}
 	return nil, nil
+}
+
+// isNamesake reports whether a file is a controller that merely shares a built-in
+// module's name: it returns nothing, or requires that module.
+func (s *Set) isNamesake(chunk *lua51.Chunk, name string) bool {
+	if _, err := fs.Stat(stdlib.Files, name+".lua"); err != nil && s.values[modulePrefix+name] == nil {
+		return false
+	}
+	uses := usage.Of(chunk.Protos[0])
+	return !uses.Returns && !slices.Contains(uses.Globals, "module") || slices.Contains(uses.Required, name)
 }
 
 func (s *Set) candidates(name string) (paths []string) {

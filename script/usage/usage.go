@@ -17,6 +17,7 @@ type Usage struct {
 	Required      []string // modules named by a literal
 	GlobalWrites  []Write
 	UpvalueWrites []Write
+	Returns       bool // the function itself returns a value
 	Varargs       bool // the function itself uses ...
 }
 
@@ -59,6 +60,8 @@ func Of(proto *lua.FunctionProto) *Usage {
 			} else if load := instruction(proto.Code[pc-1]); load.op() == lua.OP_LOADK {
 				add(&u.Methods, constant(load.bx()))
 			}
+		case lua.OP_RETURN:
+			u.Returns = u.Returns || i.b() != 1
 		case lua.OP_VARARG:
 			u.Varargs = true
 		case lua.OP_SETLIST:
