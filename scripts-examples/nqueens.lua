@@ -62,5 +62,5 @@ function main()
   local check = require "check"
   check.count("--n", p.n, 1)
   check.count("--budget", p.budget, 1)
-  print(search(p.n, {}, p.budget or 2 ^ (p.n + 1)))
+  print(search(p.n, {}, p.budget or (2 ^ (p.n + 1))))
 end

@@ -21,14 +21,17 @@ end
 ---@return matrix.Set
 local function load_set(name, job)
   local set = { items = job[name] }
-  if type(set.items) == "table" and not set.items.data then
+  if type(set.items) == "table" and not job[name].data then
     set.count = #set.items
   else
     local args = { records.inputs(set.items), { skip = job.skip, encoding = job.encoding }, job.compare }
     local reply = send(RunTask { name = "read items", fn = matrix.items, args = args }):wait()
     set.items, set.count = reply.outputs.items, reply.value
   end
-  return set.count > 0 and set or check.fail("allpairs' %s has no items", name)
+  if set.count == 0 then
+    check.fail("the set %s has no items", name)
+  end
+  return set
 end
 
 ---Makes several blocks for each cpu, of 0.02 to 2 seconds each, and small enough for memory.

@@ -17,12 +17,17 @@ type testEdge struct {
 	weight   int
 }
 
+// vertexID gives ids of several shapes, some of which are equal as numbers.
+func vertexID(n int) string {
+	return []string{"0" + strconv.Itoa(n+1), strconv.Itoa(n), strconv.Itoa(n), strconv.Itoa(n + 5_000_000)}[n%4]
+}
+
 // randomGraph has repeated edges, loops, and vertices that no edge leaves.
 func randomGraph(seed uint64, vertices, count int) (edges []testEdge) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for range count {
 		from, to := 1+random.IntN(vertices*4/5), 1+random.IntN(vertices)
-		edges = append(edges, testEdge{strconv.Itoa(from), strconv.Itoa(to), 1 + random.IntN(9)})
+		edges = append(edges, testEdge{vertexID(from), vertexID(to), 1 + random.IntN(9)})
 	}
 	return edges
 }

@@ -3,6 +3,8 @@ package graph
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/tfengine/tfengine/engine/records"
 )
@@ -19,6 +21,10 @@ type Combiner struct {
 // Concat is the Merge that joins tuples.
 func Concat(total, value []byte) ([]byte, error) { return append(total, value[1:]...), nil }
 
+// noSum marks an empty slot of a Sum, which so needs no second array. No encoded
+// number is minus zero, and no sum of other numbers is.
+var noSum = math.Copysign(0, -1)
+
 // Box keeps one combined value in each of its slots.
 type Box struct {
 	Combiner
@@ -32,7 +38,7 @@ type Box struct {
 func NewBox(slots int, combiner Combiner) *Box {
 	b := &Box{Combiner: combiner, full: make([]bool, slots)}
 	if b.Merge == nil {
-		b.numbers = make([]float64, slots)
+		b.numbers = slices.Repeat([]float64{noSum}, slots)
 	} else {
 		b.values = make([][]byte, slots)
 	}
@@ -41,7 +47,7 @@ func NewBox(slots int, combiner Combiner) *Box {
 
 func (b *Box) addSlot() {
 	if b.full = append(b.full, false); b.Merge == nil {
-		b.numbers = append(b.numbers, 0)
+		b.numbers = append(b.numbers, noSum)
 	} else {
 		b.values = append(b.values, nil)
 	}
@@ -50,7 +56,7 @@ func (b *Box) addSlot() {
 // Get returns a slot's value, valid until the next call, or nil if it is empty.
 func (b *Box) Get(slot int) []byte {
 	switch {
-	case !b.full[slot]:
+	case !b.full[slot] && (b.Fold != records.Sum || math.Float64bits(b.numbers[slot]) == math.Float64bits(noSum)):
 		return nil
 	case b.Merge != nil:
 		return b.values[slot]
@@ -104,10 +110,8 @@ func (b *Box) putAll(slots words, value []byte) (err error) {
 		}
 		return nil
 	}
-	for numbers, full := b.numbers, b.full; len(slots) >= 4; slots = slots[4:] {
-		slot := slots.at(0)
-		numbers[slot] += n
-		full[slot] = true
+	for numbers := b.numbers; len(slots) >= 4; slots = slots[4:] {
+		numbers[slots.at(0)] += n
 	}
 	return nil
 }

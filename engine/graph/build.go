@@ -13,35 +13,11 @@ import (
 
 var errTooLarge = errors.New("a partition may have 4 billion edges and 4 GiB of ids; use more partitions")
 
-// numbering numbers ids in the order in which they are first seen.
-type numbering struct {
-	*names
-	table *records.Table
-}
-
-func numberingOf(known *names) numbering {
-	n := numbering{known, records.NewTable()}
-	for i := range known.len() {
-		number, _ := n.table.Put(known.at(i))
-		*number = uint64(i)
-	}
-	return n
-}
-
-func (n numbering) of(id []byte) int {
-	number, added := n.table.Put(id)
-	if added {
-		*number = uint64(n.len())
-		n.add(id)
-	}
-	return int(*number)
-}
-
 // Builder is a records.Sink that makes a partition. A record's key is a vertex.
 // Its value is a target, a tuple of target and weight, or nil for no edge.
 type Builder struct {
 	index, partitions int
-	sources, targets  numbering
+	sources, targets  *numbering
 	from, to          words
 	weights           []float64 // as far as the last edge that has one
 }

@@ -14,8 +14,8 @@ import (
 // with a sized id after it.
 type Outbox struct {
 	partition *Partition
-	box       *Box      // a slot for each wanted id, then for each named one
-	named     numbering // the ids given to Send
+	box       *Box       // a slot for each wanted id, then for each named one
+	named     *numbering // the ids given to Send
 }
 
 // NewOutbox returns an empty outbox.
@@ -77,7 +77,7 @@ func (o *Outbox) Write(w io.Writer) (count int, err error) {
 type Inbox struct {
 	*Box
 	partition *Partition
-	vertices  numbering // made for the first message that names its target
+	vertices  *numbering // made for the first message that names its target
 }
 
 // NewInbox returns an empty inbox.
@@ -112,11 +112,10 @@ func (in *Inbox) Receive(sender int, stored []byte) error {
 	return nil
 }
 
-func (in *Inbox) find(id []byte, vertex *int) bool {
-	if in.vertices.table == nil {
+func (in *Inbox) find(id []byte, vertex *int) (found bool) {
+	if in.vertices == nil {
 		in.vertices = numberingOf(&in.partition.ids)
 	}
-	number, found := in.vertices.table.Get(id)
-	*vertex = int(number)
+	*vertex, found = in.vertices.find(id)
 	return found
 }

@@ -33,7 +33,7 @@ type step struct {
 
 	vertex           *lua.LTable // stands for each in turn
 	current          int         // -1 between vertices
-	halted           bool
+	halted, hasValue bool
 	walked           int // the edge that v:edges gave last, or -1
 	scratch, wrapped []byte
 }
@@ -129,6 +129,7 @@ func (s *step) visitAll(inbox *graph.Inbox) (next *graph.State, active int) {
 		t.Call(len(arguments)-1, 0)
 		s.Thread = t
 		s.scratch = recordlib.AppendValue(t.L, s.scratch[:0], lua51.Get(s.vertex, valueField))
+		s.hasValue = len(s.scratch) > 0
 		if next.Push(s.scratch, s.halted); !s.halted {
 			active++
 		}

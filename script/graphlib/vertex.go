@@ -39,7 +39,9 @@ func (s *step) id(id []byte) lua.LValue { return s.String(layout.Freeze(id)) }
 func (s *step) enter(value lua.LValue) {
 	first, end := s.partition.Edges(s.current)
 	lua51.Set(s.vertex, idField, s.id(s.partition.ID(s.current)))
-	lua51.Set(s.vertex, valueField, value)
+	if value != lua.LNil || s.hasValue {
+		lua51.Set(s.vertex, valueField, value)
+	}
 	lua51.Set(s.vertex, degreeField, s.Int(end-first))
 	s.halted = false
 }
