@@ -1,263 +1,135 @@
--- A graph of stages, as in Dryad: each stage is a set of like tasks, and an edge says which tasks of one
--- stage feed which of the next. The module also hands out datasets, which compile to such graphs.
--- See docs/dataflow.md and docs/datasets.md.
+-- A graph of stages, as in Dryad: a stage is a set of like tasks, and an edge says which tasks of one stage
+-- feed which of the next. The module also hands out datasets. See docs/dataflow.md and types/dataflow.lua.
 local check, hadoop, records = require "check", require "hadoop", require "records"
-local stragglers = require "stragglers"
+local stragglers, tables = require "stragglers", require "tables"
 
----@class dataflow: dataset.Module
-local flow = {}
-for name, value in pairs(require "dataset") do
-  flow[name] = value
-end
+local flow, Graph, Stage = tables.merged((require "dataset")), {}, {}
+Graph.__index, Stage.__index = Graph, Stage
 
----@class dataflow.Graph
----@field stages dataflow.Stage[]
-local Graph = {}
-Graph.__index = Graph
-
----@class dataflow.Stage: records.Result
----@field name string
----@field spec dataflow.StageSpec
----@field from dataflow.Edge[]
----@field graph dataflow.Graph
----@field parts? Data[] after the run: what each task emitted, if that is kept
----@field values any[] after the run: what each task returned
----@field counters table<string, number> after the run: the sums of the tasks' counters
-local Stage = {}
-Stage.__index = Stage
-
----@class dataflow.Edge
----@field kind "pointwise"|"shuffle"|"range"|"broadcast"|"gather"|"tree"
----@field producer dataflow.Stage
----@field options dataflow.EdgeOptions
-local Edge = {}
-
-local READING =
-  { "format", "skip", "encoding", "bad_records", "separator", "header", "quote", "types", "columns", "split_size" }
+local READING = { "format", "skip", "encoding", "bad_records", "separator", "header", "quote", "types", "columns" }
+local SPLITTING = tables.joined(READING, { "split_size", "tasks" })
 local PROGRAM = { "cmd", "sh", "args", "env", "inputs" }
 local RESOURCES = { "cpus", "memory", "gpus", "tags", "priority", "retries", "timeout" }
-local FIELDS = {
-  name = "string|nil",
-  tasks = "number|nil",
-  from = "table|nil",
-  input = "string|table|userdata|nil",
-  each = "table|nil",
-  fn = "function|nil",
-  run = "function|nil",
-  keep = "boolean|nil",
-  output = "string|nil",
+local FIELDS = { name = "string|nil", from = "table|nil", each = "table|nil", fn = "function|nil", raw = "boolean|nil" }
+for _, name in ipairs(tables.joined(SPLITTING, PROGRAM, RESOURCES, { "input", "keep" })) do
+  FIELDS[name] = "any" -- checked by what they are passed to
+end
+
+local COMBINE = "string|function|nil"
+local EDGES = {
+  pointwise = { options = {} },
+  broadcast = { options = {} },
+  gather = { options = {}, consumers = 1 },
+  tree = { options = { combine = COMBINE, fan_in = "number|nil" }, consumers = 1, sorted = true },
+  shuffle = { options = { combine = COMBINE, partition = "function|string|nil" }, sorted = true, divided = true },
+  range = { options = { combine = COMBINE, bounds = "table|nil" }, sorted = true, divided = true },
 }
-for _, names in ipairs { READING, PROGRAM, RESOURCES } do
-  for _, name in ipairs(names) do
-    FIELDS[name] = "any" -- checked by what they are passed to
-  end
-end
-
-local FAN_IN = 16
-local SAMPLE = 1000 -- keys of each producer, to choose the bounds of ranges
-
-local function picked(from, names)
-  local fields = {}
-  for _, name in ipairs(names) do
-    fields[name] = from[name]
-  end
-  return fields
-end
 
 -- Building a graph
 
----Returns an empty graph.
----@return dataflow.Graph
 function flow.graph()
   return setmetatable({ stages = {} }, Graph)
 end
 
----Adds a stage.
----@param spec dataflow.StageSpec
----@return dataflow.Stage
 function Graph:stage(spec)
   check.options("stage", spec, FIELDS)
   check.count("tasks", spec.tasks, 1)
-  local name = spec.name or "stage " .. #self.stages + 1
-  if (spec.fn and 1 or 0) + (spec.run and 1 or 0) + ((spec.cmd or spec.sh) and 1 or 0) ~= 1 then
-    check.fail('the stage "%s" needs exactly one of fn, run, cmd and sh', name)
-  elseif spec.each and (spec.input or spec.tasks) then
-    check.fail('the stage "%s" has a task for each item, so it takes neither input nor tasks', name)
+  local stage = setmetatable({ name = spec.name or "stage " .. #self.stages + 1, spec = spec, from = {} }, Stage)
+  if not spec.fn == not (spec.cmd or spec.sh) then
+    check.fail('the stage "%s" needs one of fn, cmd and sh', stage.name)
   end
-  local stage = setmetatable({ name = name, spec = spec, from = {}, graph = self }, Stage)
-  for _, edge in ipairs(getmetatable(spec.from) and { spec.from } or spec.from or {}) do
+  for _, edge in ipairs(spec.from and spec.from.producer and { spec.from } or spec.from or {}) do
     self:connect(edge, stage)
   end
-  self.stages[#self.stages + 1] = stage
+  table.insert(self.stages, stage)
   return stage
 end
 
----Adds an edge to the inputs of a stage.
----@param edge dataflow.Edge
----@param stage dataflow.Stage
-function Graph:connect(edge, stage)
-  if getmetatable(edge) ~= Edge or getmetatable(stage) ~= Stage then
+function Graph.connect(_, edge, stage)
+  if type(edge) ~= "table" or getmetatable(edge.producer) ~= Stage or getmetatable(stage) ~= Stage then
     check.fail "stages are joined by edges, such as a:shuffle()"
-  elseif edge.producer.graph ~= self or stage.graph ~= self then
-    check.fail('the stages "%s" and "%s" are not both in this graph', edge.producer.name, stage.name)
   end
-  table.insert(stage.from, setmetatable(picked(edge, { "kind", "producer", "options" }), Edge))
+  table.insert(stage.from, edge)
 end
 
-local function edge_of(producer, kind, options, known)
-  check.argument("the stage before :" .. kind, producer, "table")
-  if known.combine then
-    options = (type(options) == "string" or type(options) == "function") and { combine = options } or options
+for kind, traits in pairs(EDGES) do
+  Stage[kind] = function(producer, options)
+    options = type(options) == "table" and options or { combine = options }
+    check.options(kind, options, traits.options)
+    check.count("fan_in", options.fan_in, 2)
+    local edge = tables.merged(traits, options, { kind = kind, producer = producer })
+    edge.consumers = edge.bounds and #edge.bounds + 1 or edge.consumers
+    edge.recombine = edge.combine == "count" and "sum" or edge.combine -- for values that were combined before
+    return edge
   end
-  check.options(kind, options or {}, known)
-  return setmetatable({ kind = kind, producer = producer, options = options or {} }, Edge)
 end
 
-local COMBINE = "string|function|nil"
-
----Task i feeds task i; with fewer consumers, they take the producers in turn.
----@return dataflow.Edge
-function Stage:pointwise()
-  return edge_of(self, "pointwise", nil, {})
-end
-
----Each key goes to the one task that its hash picks. The consumer reads in key order.
----@param options? dataflow.EdgeOptions|records.Combine
----@return dataflow.Edge
-function Stage:shuffle(options)
-  return edge_of(self, "shuffle", options, { combine = COMBINE, partition = "function|string|nil" })
-end
-
----Like a shuffle, but each task gets keys above those of the task before it.
----@param options? dataflow.EdgeOptions|records.Combine
----@return dataflow.Edge
-function Stage:range(options)
-  return edge_of(self, "range", options, { combine = COMBINE, bounds = "table|nil" })
-end
-
----Every task reads everything.
----@return dataflow.Edge
-function Stage:broadcast()
-  return edge_of(self, "broadcast", nil, {})
-end
-
----One task reads everything, in the order of the producers.
----@return dataflow.Edge
-function Stage:gather()
-  return edge_of(self, "gather", nil, {})
-end
-
----One task reads everything in key order, after it was merged and combined on each worker.
----@param options? dataflow.EdgeOptions|records.Combine
----@return dataflow.Edge
-function Stage:tree(options)
-  local edge = edge_of(self, "tree", options, { combine = COMBINE, fan_in = "number|nil" })
-  check.count("fan_in", edge.options.fan_in, 2)
-  return edge
-end
-
----Iterates in key order over what the stage emitted.
----@return records.Iterator
 function Stage:pairs()
   if not self.data then
-    local why = self.values and "it fed other stages; give it keep = true" or "call the graph's run first"
-    check.fail('the stage "%s" has no result: %s', self.name, why)
+    check.fail('the stage "%s" has no result: run the graph, and if it feeds others give it keep = true', self.name)
   end
   return records.sorted(self.data)
 end
 
--- Planning: a plan is a stage's number of tasks, its items, and the outputs that each task writes.
+-- Planning. A plan holds a stage's number of tasks, the outputs that each writes, and a link for each edge.
 
----Lists the stages so that each follows its producers.
-local function in_order(graph)
-  local order, path, state = {}, {}, {}
-  local function visit(stage)
-    path[#path + 1] = stage.name
-    if type(state[stage]) == "number" then
-      check.fail("the graph has a cycle: %s", table.concat(path, " <- ", state[stage]))
-    elseif not state[stage] then
-      state[stage] = #path
-      for _, edge in ipairs(stage.from) do
-        visit(edge.producer)
-      end
-      state[stage], order[#order + 1] = "listed", stage
+local function count_tasks(plan)
+  local count = plan.items and #plan.items or plan.spec.tasks
+  for _, link in ipairs(plan.links) do
+    count = count or link.consumers
+  end
+  for _, link in ipairs(plan.links) do
+    count = count or link.kind ~= "broadcast" and math.max(link.source.count, 1) or nil
+    local fed = link.consumers or link.kind == "pointwise" and math.min(link.source.count, count) or count
+    if fed ~= count then
+      check.fail('the stage "%s" has %d tasks, but its %s edge feeds %d', plan.name, count, link.kind, fed)
     end
-    path[#path] = nil
   end
-  for _, stage in ipairs(graph.stages) do
-    visit(stage)
-  end
-  return order
+  return count or 1
 end
 
----Returns how many tasks an edge's consumer has by default, and whether it must have that many.
-local function tasks_for(edge, producers)
-  if edge.kind == "gather" or edge.kind == "tree" then
-    return 1, true
-  elseif edge.options.bounds then
-    return #edge.options.bounds + 1, true
+---Adds a stage's plan to `plans`, by stage and in a list, after those of its producers.
+local function add_plan(plans, stage, path)
+  if plans[stage] and not plans[stage].count then
+    check.fail("the graph has a cycle: %s", table.concat(path, " <- ", plans[stage].depth))
+  elseif plans[stage] then
+    return plans[stage]
   end
-  return edge.kind ~= "broadcast" and producers or nil, false
-end
-
-local function count_tasks(stage, items, plans)
-  local count, usual = items and #items or stage.spec.tasks, nil
-  for _, edge in ipairs(stage.from) do
-    local wanted, is_fixed = tasks_for(edge, plans[edge.producer].count)
-    if is_fixed and wanted ~= (count or wanted) then
-      check.fail('the stage "%s" has %d tasks, but its %s edge feeds %d', stage.name, count, edge.kind, wanted)
+  local spec = stage.spec
+  local plan = { name = stage.name, stage = stage, spec = spec, depth = #path, outputs = {} }
+  plans[stage], plan.items =
+    plan, spec.input and records.splits(spec.input, tables.picked(spec, SPLITTING)) or spec.each
+  plan.links = tables.mapped(stage.from, function(edge)
+    return tables.merged(edge, { source = add_plan(plans, edge.producer, tables.joined(path, { edge.producer.name })) })
+  end)
+  plan.count = count_tasks(plan)
+  for _, link in ipairs(plan.links) do
+    link.consumers, link.is_sampled = plan.count, link.kind == "range" and not link.bounds
+    link.output = { name = "edge " .. #link.source.outputs + 1, combine = link.combine }
+    if not link.is_sampled then
+      link.output.sort, link.output.partitions = link.sorted, link.divided and plan.count
+      link.output.partition = link.bounds or link.partition
     end
-    count, usual = is_fixed and wanted or count, usual or wanted
+    table.insert(link.source.outputs, link.output)
   end
-  return count or math.max(usual or 1, 1)
-end
-
----Returns what the producers of an edge write for `count` consumers.
-local function output_for(edge, name, count)
-  local kind, options = edge.kind, edge.options
-  local output = { name = name, combine = options.combine, sort = kind == "tree" }
-  if kind == "shuffle" or options.bounds then
-    output.partitions, output.partition, output.sort = count, options.bounds or options.partition, true
-  end
-  return output
+  plans[#plans + 1], plan.number = plan, #plans + 1
+  return plan
 end
 
 local function make_plans(graph)
-  local plans = {} -- in order, and by stage
-  for i, stage in ipairs(in_order(graph)) do
-    local spec, reading = stage.spec, picked(stage.spec, READING)
-    reading.tasks = spec.tasks
-    local items = spec.input and records.splits(spec.input, reading) or spec.each
-    local plan = { stage = stage, items = items, count = count_tasks(stage, items, plans), outputs = {}, links = {} }
-    for j, edge in ipairs(stage.from) do
-      local producer = plans[edge.producer]
-      if edge.kind == "pointwise" and producer.count < plan.count then
-        check.fail('"%s" has too few tasks to feed each of "%s" pointwise', edge.producer.name, stage.name)
-      end
-      local name = "edge " .. #producer.outputs + 1
-      plan.links[j] = { edge = edge, producer = producer, name = name, consumers = plan.count }
-      table.insert(producer.outputs, output_for(edge, name, plan.count))
-    end
-    plans[i], plans[stage] = plan, plan
-  end
-  for _, plan in ipairs(plans) do
-    local spec = plan.stage.spec
-    plan.keeps = spec.keep or #plan.outputs == 0
-    plan.outputs[#plan.outputs + 1] = plan.keeps and { name = "pairs" } or nil
-    plan.outputs[#plan.outputs + 1] = spec.output and { name = "text", format = "text" } or nil
+  local plans = {}
+  for _, stage in ipairs(graph.stages) do
+    add_plan(plans, stage, { stage.name })
   end
   return plans
 end
 
----Returns the plan in Graphviz's language.
----@return string
 function Graph:dot()
-  local lines, ids = { "digraph dataflow {", "  node [shape=box];" }, {}
+  local lines = { "digraph dataflow {", "  node [shape=box];" }
   for i, plan in ipairs(make_plans(self)) do
-    local name = plan.stage.name:gsub('[\\"]', "\\%0")
-    ids[plan], lines[#lines + 1] = i, ('  s%d [label="%s x%d"];'):format(i, name, plan.count)
+    table.insert(lines, ('  s%d [label="%s x%d"];'):format(i, (plan.name:gsub('[\\"]', "\\%0")), plan.count))
     for _, link in ipairs(plan.links) do
-      lines[#lines + 1] = ('  s%d -> s%d [label="%s"];'):format(ids[link.producer], i, link.edge.kind)
+      table.insert(lines, ('  s%d -> s%d [label="%s"];'):format(link.source.number, i, link.kind))
     end
   end
   return table.concat(lines, "\n") .. "\n}\n"
@@ -265,22 +137,20 @@ end
 
 -- What runs in the tasks. These functions travel, so none may reach the graph.
 
-local SORTED = { shuffle = true, range = true, tree = true }
-
----Returns how values that were combined before are combined again.
-local function recombine(edge)
-  return edge.options.combine == "count" and "sum" or edge.options.combine
+local function copy_inputs(inputs, emit)
+  for _, input in ipairs(inputs) do
+    records.copy(input, emit)
+  end
 end
 
----Returns the function that reads a task's inputs, calls `fn` or the program, and writes the outputs.
-local function stage_body(fn, program, readings)
-  return function(inputs, outputs)
-    for i, reading in ipairs(readings) do
-      if reading.sorted then
-        inputs[i] = records.sorted(inputs[i], { combine = reading.combine, progress = true })
-      elseif reading.open then
-        inputs[i] = reading.open(inputs[i])
-      end
+local function task_function(fn, program, is_raw, readings, outputs)
+  return function(index, inputs)
+    task.index = index
+    if is_raw then
+      return fn(inputs, outputs)
+    end
+    for i, reading in pairs(readings) do
+      inputs[i] = records[reading.call](inputs[i], reading.options)
     end
     local value
     local function produce(emit)
@@ -291,244 +161,158 @@ local function stage_body(fn, program, readings)
   end
 end
 
-local function copy_inputs(inputs, emit)
-  for _, input in ipairs(inputs) do
-    if type(input) == "function" then
-      records.copy(input, emit)
-    else
-      emit(input)
-    end
-  end
-end
-
-local function as_task(body, outputs)
-  return function(index, inputs)
-    task.index = index
-    return body(inputs, outputs)
-  end
-end
-
 local function rewrite(input, output)
   records.write(output, records.sorted(input))
 end
 
 local function sample(input)
-  return records.sample(input, SAMPLE)
+  return records.sample(input, 1000)
 end
 
-local function task_function(plan)
-  local stage, spec, readings = plan.stage, plan.stage.spec, {}
-  readings[1] = plan.items and { open = spec.input and records.read }
-  for _, edge in ipairs(stage.from) do
-    readings[#readings + 1] = { sorted = SORTED[edge.kind], combine = recombine(edge), open = records.pairs }
-  end
-  local program = (spec.cmd or spec.sh) and hadoop.program(stage.name, picked(spec, PROGRAM))
-  if program then
-    program.plain = true
-  end
-  return as_task(spec.run or stage_body(spec.fn or copy_inputs, program, readings), plan.outputs)
-end
-
--- Running. A link is an edge during a run. Its consumers are sent as soon as its `parts` are
--- known, which is before they exist unless the edge is decided at run time.
-
-local function drop(parts)
-  for _, part in ipairs(parts) do
-    part:drop()
-  end
-end
+-- Running. Each stage is a coroutine, resumed whenever a task is done. It sends its tasks as soon as their
+-- inputs can be named, which is before they exist unless an edge is decided at run time.
 
 local function outputs_of(handles, name)
-  local parts = {}
-  for i, handle in ipairs(handles) do
-    parts[i] = handle:output(name)
-  end
-  return parts
+  return tables.mapped(handles, function(handle)
+    return handle:output(name)
+  end)
+end
+
+---Sends a task that merges parts into one output, and drops them.
+local function merge(run, link, parts, output, worker)
+  output = tables.merged(output, { name = link.output.name, sort = true })
+  local name = link.source.name .. " " .. link.kind
+  local handle = run.send { name = name, fn = rewrite, args = { parts, output }, prefer = worker }
+  records.bundle(parts):drop()
+  return handle
 end
 
 ---Samples the producers' keys, then has each output divided at the bounds that the samples suggest.
-local function choose_ranges(run, link, parts)
-  local name, keys, waiting = link.producer.stage.name, {}, #parts
-  local function divide()
-    local output = { name = "pairs", sort = true, partitions = link.consumers }
-    output.partition = records.bounds(keys, link.consumers)
-    local handles = {}
-    for i, part in ipairs(parts) do
-      handles[i] = run.send { name = name .. " range", fn = rewrite, args = { part, output } }
+local function divide_ranges(run, link)
+  local parts, keys = outputs_of(link.source.handles, link.output.name), {}
+  local samplers = tables.mapped(parts, function(part)
+    return run.send { name = link.source.name .. " sample", fn = sample, args = { part } }
+  end)
+  for _, sampler in ipairs(samplers) do
+    while not run.replies[sampler.id] do
+      coroutine.yield()
     end
-    link.parts = outputs_of(handles, "pairs")
-    drop(parts)
+    for _, key in ipairs(run.replies[sampler.id].value) do
+      keys[#keys + 1] = key
+    end
   end
-  for _, part in ipairs(parts) do
-    run.on_done(run.send { name = name .. " sample", fn = sample, args = { part } }, function(reply)
-      for _, key in ipairs(reply.value) do
-        keys[#keys + 1] = key
-      end
-      waiting = waiting - 1
-      if waiting == 0 then
-        divide()
-      end
-    end)
-  end
+  local output = { partitions = link.consumers, partition = records.bounds(keys, link.consumers) }
+  return tables.mapped(parts, function(part)
+    return merge(run, link, { part }, output)
+  end)
 end
 
----Merges the outputs that a worker has finished whenever it has enough, and at the end what is left.
+---Merges a worker's finished outputs whenever it has `fan_in` of them, and at the end those that it has left.
 local function grow_tree(run, link)
-  local fan_in, name = link.edge.options.fan_in or FAN_IN, link.producer.stage.name .. " tree"
-  local output = { name = "pairs", sort = true, combine = recombine(link.edge) }
-  local held, waiting, watch = {}, 0, nil -- the outputs on each worker; the tasks that are not done
-  local function merge(parts, worker)
-    watch(run.send { name = name, fn = rewrite, args = { parts, output }, prefer = worker }, "pairs")
-    drop(parts)
+  local output, held, awaited, waiting, seen = { combine = link.recombine }, {}, {}, #link.source.handles, 0
+  for _, handle in ipairs(link.source.handles) do
+    awaited[handle.id] = true
   end
-  local function finish()
-    local left = {}
-    for worker, parts in pairs(held) do
-      if #parts > 1 or #left == fan_in then
-        held[worker] = nil
-        merge(parts, worker)
-      end
-      left[#left + 1] = held[worker] and parts[1]
+  while waiting > 0 do
+    while seen == #run.done do
+      coroutine.yield()
     end
-    link.parts = waiting == 0 and left or nil
-  end
-  function watch(handle, output_name)
-    waiting = waiting + 1
-    run.on_done(handle, function(reply)
-      local parts = held[reply.worker] or {}
-      parts[#parts + 1], held[reply.worker], waiting = reply.outputs[output_name], parts, waiting - 1
-      if #parts == fan_in then
-        held[reply.worker] = nil
-        merge(parts, reply.worker)
-      elseif waiting == 0 then
-        finish()
+    seen = seen + 1
+    local reply = run.done[seen]
+    if awaited[reply.id] then
+      local parts = tables.joined(held[reply.worker] or {}, { reply.outputs[link.output.name] })
+      held[reply.worker], waiting = parts, waiting - 1
+      if #parts == (link.fan_in or 16) then
+        held[reply.worker], waiting = nil, waiting + 1
+        awaited[merge(run, link, parts, output, reply.worker).id] = true
       end
-    end)
-  end
-  for _, handle in ipairs(link.producer.handles) do
-    watch(handle, link.name)
-  end
-end
-
----Returns whether a link's parts are known, having started to find them if its producers were sent.
-local function is_ready(run, link)
-  local handles, edge = link.producer.handles, link.edge
-  if handles and not link.started then
-    link.started = true
-    if #handles > 0 and edge.kind == "tree" then
-      grow_tree(run, link)
-    elseif #handles > 0 and edge.kind == "range" and not edge.options.bounds then
-      choose_ranges(run, link, outputs_of(handles, link.name))
-    else
-      link.parts = outputs_of(handles, link.name)
     end
   end
-  return link.parts ~= nil
+  local roots = {}
+  for worker, parts in pairs(held) do
+    roots[#roots + 1] = merge(run, link, parts, output, worker)
+  end
+  return roots
 end
 
 ---Returns what consumer i reads of a link.
 local function share_of(link, i)
-  if link.edge.kind == "pointwise" then
-    local parts = {}
-    for j = i, #link.parts, link.consumers do
-      parts[#parts + 1] = link.parts[j]
-    end
-    return records.bundle(parts)
+  if link.kind ~= "pointwise" then
+    return link.divided and records.part(link.all, i) or link.all
   end
-  link.bundle = link.bundle or records.bundle(link.parts)
-  return (link.edge.kind == "shuffle" or link.edge.kind == "range") and records.part(link.bundle, i) or link.bundle
+  local parts = {}
+  for j = i, #link.parts, link.consumers do
+    parts[#parts + 1] = link.parts[j]
+  end
+  return records.bundle(parts)
 end
 
 local function send_stage(run, plan)
-  local fields, handles = picked(plan.stage.spec, RESOURCES), {}
-  fields.name, fields.fn = plan.stage.name, task_function(plan)
+  local spec, first, handles = plan.spec, plan.items and 1 or 0, {}
+  local readings = { spec.input and { call = "read" } }
+  for i, link in ipairs(plan.links) do
+    while not link.source.handles do
+      coroutine.yield()
+    end
+    local decide = link.kind == "tree" and grow_tree or link.is_sampled and divide_ranges
+    link.parts = outputs_of(decide and decide(run, link) or link.source.handles, link.output.name)
+    link.all = records.bundle(link.parts)
+    readings[first + i] = { call = link.sorted and "sorted" or "pairs", options = { combine = link.recombine } }
+  end
+  plan.keeps = spec.keep or #plan.outputs == 0
+  local outputs = tables.joined(plan.outputs, { plan.keeps and { name = "pairs" } or nil })
+  local program = not spec.fn
+    and tables.merged(hadoop.program(plan.name, tables.picked(spec, PROGRAM)), { plain = true })
+  local fn = task_function(spec.fn or copy_inputs, program, spec.raw, readings, outputs)
   for i = 1, plan.count do
     local inputs = { plan.items and plan.items[i] }
-    for _, link in ipairs(plan.links) do
-      inputs[#inputs + 1] = share_of(link, i)
+    for j, link in ipairs(plan.links) do
+      inputs[first + j] = share_of(link, i)
     end
-    fields.args = { i, inputs }
-    handles[i] = run.send(fields)
+    handles[i] =
+      run.send(tables.merged(tables.picked(spec, RESOURCES), { name = plan.name, fn = fn, args = { i, inputs } }))
   end
   for _, link in ipairs(plan.links) do
-    drop(link.parts)
+    link.all:drop()
   end
   plan.handles = handles
 end
 
-local function send_ready_stages(run, plans)
-  for _, plan in ipairs(plans) do
-    local ready = not plan.handles
-    for _, link in ipairs(ready and plan.links or {}) do
-      ready = is_ready(run, link) and ready
-    end
-    if ready then
-      send_stage(run, plan)
-    end
-  end
-end
-
 ---Runs in an actor of its own, so that an error ends the tasks that are left.
 local function run_plans(plans)
-  local run, policy, listeners, outstanding = {}, stragglers.policy(), {}, 0
+  local run, policy, sent = { done = {}, replies = {} }, stragglers.policy(), 0
   function run.send(fields)
-    outstanding = outstanding + 1
+    sent = sent + 1
     return policy:send(RunTask(fields))
   end
-  function run.on_done(handle, listener)
-    listeners[handle.id] = { listener = listener, next = listeners[handle.id] }
-  end
-  send_ready_stages(run, plans)
-  while outstanding > 0 do
-    local message = receive()
-    policy:observe(message)
-    if message.error then
-      error(message.error, 0)
-    elseif message.type == "TaskDone" then
-      outstanding = outstanding - 1
-      local entry = listeners[message.id]
-      while entry do
-        entry.listener(message)
-        send_ready_stages(run, plans)
-        entry = entry.next
+  repeat
+    for _, plan in ipairs(plans) do
+      plan.resume = plan.resume or coroutine.wrap(send_stage)
+      if not plan.handles then
+        plan.resume(run, plan)
       end
     end
-  end
-end
-
-local function keep_results(plan)
-  local stage = plan.stage
-  stage.values, stage.counters = {}, {}
-  for i, handle in ipairs(plan.handles) do
-    local reply = handle:wait()
-    stage.values[i] = reply.value
-    for name, n in pairs(reply.counters) do
-      stage.counters[name] = (stage.counters[name] or 0) + n
+    local message = #run.done < sent and receive()
+    policy:observe(message)
+    if message and message.type ~= "TaskStatus" then
+      if message.error then
+        error(message.error, 0)
+      end
+      run.done[#run.done + 1], run.replies[message.id] = message, message
     end
-  end
-  stage.parts = plan.keeps and outputs_of(plan.handles, "pairs") or nil
-  stage.data = stage.parts and records.bundle(stage.parts)
-  if stage.spec.output then
-    local parts = outputs_of(plan.handles, "text")
-    send(MoveData { data = records.directory(parts), to = stage.spec.output }):wait()
-    drop(parts)
-  end
+  until not message
 end
 
----Runs every stage, and waits until all are done.
 function Graph:run()
   local plans = make_plans(self)
-  for _, stage in ipairs(self.stages) do
-    if stage.spec.output then
-      records.check_output(stage.spec.output)
-    end
+  spawn(run_plans, plans):wait()
+  for _, plan in ipairs(plans) do
+    plan.stage.values = tables.mapped(plan.handles, function(handle)
+      return handle:wait().value
+    end)
+    plan.stage.parts = plan.keeps and outputs_of(plan.handles, "pairs") or nil
+    plan.stage.data = plan.keeps and records.bundle(plan.stage.parts) or nil
   end
-  spawn(function()
-    run_plans(plans)
-    for _, plan in ipairs(plans) do
-      keep_results(plan)
-    end
-  end):wait()
 end
 
 return flow

@@ -1,5 +1,6 @@
 -- Runs programs as the steps of a MapReduce job, with the environment that Hadoop Streaming gives them.
 local check, records = require "check", require "records"
+local merged = require("tables").merged
 
 local hadoop = {}
 
@@ -13,16 +14,6 @@ local FIELDS = {
   key_fields = "number|nil",
   input_separator = "string|nil",
 }
-
-local function merged(...)
-  local all = {}
-  for _, fields in ipairs { ... } do
-    for name, value in pairs(fields) do
-      all[name] = value
-    end
-  end
-  return all
-end
 
 ---Checks a program in the controller. If its path is relative, the result takes that file along.
 ---@param step string

@@ -3,6 +3,7 @@ package rows
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/tfengine/tfengine/engine/records"
 )
@@ -195,4 +196,12 @@ func (h *held) each(visit func(value []byte) error) error {
 		}
 	}
 	return more.Err()
+}
+
+// BeforeJoin returns the names that a joined row's column may have had on its side, and the names that decide that.
+func BeforeJoin(name string) []string {
+	if before, ok := strings.CutSuffix(name, rightSuffix); ok {
+		return append(BeforeJoin(before), name)
+	}
+	return []string{name}
 }

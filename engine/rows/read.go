@@ -61,6 +61,11 @@ func (r *Run) ReadLines(piece formats.Piece, o formats.Options, next Push) error
 	if err != nil {
 		return err
 	}
+	return r.EachLine(lines, next)
+}
+
+// EachLine pushes the lines that are left in a reader.
+func (r *Run) EachLine(lines *formats.Lines, next Push) error {
 	row := NewRow(Value)
 	var scratch []byte
 	return r.through(lines, func() (bool, error) {

@@ -2,6 +2,7 @@ package recordlib
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/script/data"
 	"github.com/tfengine/tfengine/script/lua51"
@@ -116,6 +118,17 @@ func (p *Program) Output(last ...string) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(program.Stdout.Name())
+}
+
+// Start starts the program. Once all is written to stdin, wait gives the lines that it printed.
+func (p *Program) Start() (stdin io.Writer, wait func() *formats.Lines) {
+	f := p.filter
+	f.task.Defer(f.program.Kill)
+	check(f.L, f.program.Start())
+	return &f.program, func() *formats.Lines {
+		check(f.L, f.program.Wait())
+		return f.printed()
+	}
 }
 
 // Reraise goes on with a recovered panic, and adds a note to it if it is a Lua error message.

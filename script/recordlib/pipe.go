@@ -43,14 +43,19 @@ func (m *module) pipe(L *lua.LState) int {
 	} else {
 		f.run(nil, f.flag("plain"), func(stdin io.Writer) { f.feed(source, stdin) })
 	}
+	pairs := streaming.NewPairs(f.printed(), f.text("separator"), int(f.whole("key_fields", 1, math.MaxInt32)))
+	return push(L, m.iterator(&stream{Source: pairs}))
+}
+
+// printed reads what the program wrote.
+func (f *filter) printed() *formats.Lines {
 	written, err := f.program.Stdout.Stat()
-	check(L, err)
+	check(f.L, err)
 	stdout := files.Section{Name: "the output of " + f.program.Label, Path: f.program.Stdout.Name(), Length: written.Size()}
 	lines, err := formats.OpenLines(formats.Piece{Section: stdout}, formats.Options{})
-	check(L, err)
+	check(f.L, err)
 	f.task.Defer(lines.Close)
-	pairs := streaming.NewPairs(lines, f.text("separator"), int(f.whole("key_fields", 1, math.MaxInt32)))
-	return push(L, m.iterator(&stream{Source: pairs}))
+	return lines
 }
 
 func (m *module) newFilter(o options) *filter {

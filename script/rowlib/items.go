@@ -78,7 +78,7 @@ func (e *encoder) itemOf(row *rows.Row) lua.LValue {
 
 func (e *encoder) push(value lua.LValue) error {
 	if value == lua.LNil || jsonlib.IsNull(value) {
-		return errNilItem
+		return errors.New("an item cannot be nil")
 	}
 	if t, ok := value.(*lua.LTable); ok {
 		if shape := e.addFields(t); shape != nil {

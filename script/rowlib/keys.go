@@ -3,6 +3,7 @@ package rowlib
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -58,7 +59,7 @@ func (r *run) columns(given spec, field string, asKey bool) (columns []*rows.Col
 			from, descending = item.Get("from"), item.Flag("descending")
 		}
 		column := r.column(given.Text("label"), from, asKey)
-		column.Descending, columns = descending, append(columns, column)
+		column.Descending, columns = descending || given.Flag("descending"), append(columns, column)
 	}
 	return columns
 }
@@ -107,4 +108,13 @@ func (r *run) measures(given spec) (measures []rows.Measure) {
 func joinOf(given spec, next rows.Push, hows ...string) *rows.Join {
 	how := given.Choice("how", hows...)
 	return &rows.Join{KeepLeft: how != "inner", KeepRight: how == "outer", Shared: given.Texts("shared"), Next: next}
+}
+
+// columnNames reads the field `names`, which may hold none twice.
+func columnNames(given spec) []string {
+	names := given.Texts("names")
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+		recordlib.Check(given.L, fmt.Errorf("the columns %q must have different names", names))
+	}
+	return names
 }

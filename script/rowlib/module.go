@@ -4,7 +4,6 @@
 package rowlib
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,9 +23,13 @@ import (
 
 // Open returns the module's table.
 func Open(L *lua.LState) *lua.LTable {
-	module := L.CreateTable(0, 2)
+	module := L.CreateTable(0, 6)
 	module.RawSetString("run", L.NewFunction(runSteps))
 	module.RawSetString("total", L.NewFunction(total))
+	module.RawSetString("needs", L.NewFunction(needs))
+	module.RawSetString("describe", L.NewFunction(describe))
+	module.RawSetString("parquet_splits", L.NewFunction(parquetSplits))
+	module.RawSetString("format_of", L.NewFunction(formatOfFile))
 	return module
 }
 
@@ -147,5 +150,3 @@ func total(L *lua.LState) int {
 	L.Push(result)
 	return 1
 }
-
-var errNilItem = errors.New("an item cannot be nil; to drop items use filter or flat_map")

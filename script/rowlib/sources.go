@@ -144,7 +144,7 @@ func (r *run) stored(given spec, next rows.Push) error {
 }
 
 func (r *run) totals(given spec, next rows.Push) error {
-	names, measures := given.Texts("names"), r.measures(given)
+	names, measures := columnNames(given), r.measures(given)
 	if len(names) < len(measures) {
 		given.Refuse("names", "the names of the key's columns and of the measures")
 	}

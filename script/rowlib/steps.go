@@ -9,6 +9,7 @@ import (
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/engine/rows"
 	"github.com/tfengine/tfengine/script/lua51/pattern"
+	"github.com/tfengine/tfengine/script/recordlib"
 )
 
 const maxCount = 1 << 53
@@ -17,13 +18,13 @@ const maxCount = 1 << 53
 type step = func(r *run, given spec, next rows.Push) rows.Push
 
 var steps = map[string]operation[step]{
-	"map":      {"fn", (*run).mapEach},
-	"filter":   {"fn", (*run).filter},
-	"flat_map": {"fn", (*run).flatMap},
-	"map_all":  {"fn", (*run).mapAll},
-	"match":    {"column pattern", (*run).match},
-	"select":   {"names columns", (*run).selectColumns},
-	"lookup":   {keyFields + "other other_is_left how shared", (*run).lookup},
+	"map":            {"fn", (*run).mapEach},
+	"filter":         {"fn", (*run).filter},
+	"flat_map":       {"fn", (*run).flatMap},
+	"map_partitions": {"fn", (*run).mapAll},
+	"match":          {"column pattern", (*run).match},
+	"select":         {"names columns", (*run).selectColumns},
+	"lookup":         {keyFields + "other other_is_left how shared", (*run).lookup},
 	"words": {"column", func(r *run, given spec, next rows.Push) rows.Push {
 		return rows.Words(r.textColumn(given), next)
 	}},
@@ -36,7 +37,8 @@ var steps = map[string]operation[step]{
 	"leading": {keyFields + "count", func(r *run, given spec, next rows.Push) rows.Push {
 		return r.Leading(given.Whole("count", 0, maxCount), r.requiredKeyer(given), next)
 	}},
-	"lines": {"", (*run).lines},
+	"pipe":   {"program", (*run).pipe},
+	"reduce": {"fn", (*run).reduce},
 }
 
 func (r *run) mapEach(given spec, next rows.Push) rows.Push {
@@ -89,7 +91,7 @@ func (r *run) mapAll(given spec, next rows.Push) rows.Push {
 }
 
 func (r *run) selectColumns(given spec, next rows.Push) rows.Push {
-	names, columns := given.Texts("names"), r.columns(given, "columns", false)
+	names, columns := columnNames(given), r.columns(given, "columns", false)
 	if len(names) != len(columns) {
 		given.Refuse("names", "a name for each of the columns")
 	}
@@ -107,16 +109,33 @@ func (r *run) lookup(given spec, next rows.Push) rows.Push {
 	return r.Lookup(join, r.requiredKeyer(given), index, isLeft)
 }
 
-// lines turns each item into its line of text.
-func (r *run) lines(_ spec, next rows.Push) rows.Push {
-	format, out := rows.Tabbed(r.text), rows.NewRow(rows.Value)
-	var line, scratch []byte
-	return func(row *rows.Row) (err error) {
-		if line, err = format(line[:0], row); err != nil {
-			return err
+// pipe writes the items to a program as lines, and at the end pushes the lines that it printed.
+func (r *run) pipe(given spec, next rows.Push) rows.Push {
+	stdin, wait := recordlib.NewProgram(r.L, given.Get("program")).Start()
+	r.AtEnd(func() error {
+		defer r.Reading(nil)
+		return r.EachLine(wait(), next)
+	})
+	return r.writeLines(stdin, rows.Tabbed(r.text))
+}
+
+// reduce pushes one item at the end, if it got any.
+func (r *run) reduce(given spec, next rows.Push) rows.Push {
+	fn := function(given)
+	var total lua.LValue
+	r.AtEnd(func() error {
+		if total == nil {
+			return nil
 		}
-		out.Cells[0] = records.EncodeString(&scratch, line)
-		return next(out)
+		return r.newEncoder(next).push(total)
+	})
+	return func(row *rows.Row) error {
+		if total == nil {
+			total = r.item(row)
+		} else if total = r.call(fn, total, r.item(row)); total == lua.LNil {
+			r.check(errors.New("reduce's function returned nil; it must return the combined item"))
+		}
+		return nil
 	}
 }
 
