@@ -53,7 +53,7 @@ linters:
             - { pkg: github.com/tfengine/tfengine, desc: engine imports only store and cluster }
         records:
           list-mode: lax
-          files: ["${base-path}/engine/{records,formats,streaming,words}/**"]
+          files: ["${base-path}/engine/{records,rows,columnar,formats,streaming,words}/**"]
           deny:
             - { pkg: github.com/tfengine/tfengine/engine/supervisor, desc: records know nothing of scheduling }
         script:

@@ -35,7 +35,7 @@ function Graph:stage(spec)
   check.options("stage", spec, FIELDS)
   check.count("tasks", spec.tasks, 1)
   local stage = setmetatable({ name = spec.name or "stage " .. #self.stages + 1, spec = spec, from = {} }, Stage)
-  if not spec.fn == not (spec.cmd or spec.sh) then
+  if (spec.fn == nil) == ((spec.cmd or spec.sh) == nil) then
     check.fail('the stage "%s" needs one of fn, cmd and sh', stage.name)
   end
   for _, edge in ipairs(spec.from and spec.from.producer and { spec.from } or spec.from or {}) do
@@ -145,7 +145,7 @@ end
 
 local function task_function(fn, program, is_raw, readings, outputs)
   return function(index, inputs)
-    task.index = index
+    task.index = index -- luacheck: ignore 122 (each task has a table of its own)
     if is_raw then
       return fn(inputs, outputs)
     end

@@ -294,7 +294,8 @@ function Dataset:write(dir, format)
   records.check_output(dir)
   return with_job(function(job)
     local written = job:run(prepare_writing(job, self, format or "text"))
-    send(MoveData { data = records.directory(written.parts, format == "parquet" and ".parquet" or ""), to = dir }):wait()
+    local data = records.directory(written.parts, format == "parquet" and ".parquet" or "")
+    send(MoveData { data = data, to = dir }):wait()
     return written.count
   end)
 end

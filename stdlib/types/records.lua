@@ -64,6 +64,7 @@ local records = {}
 ---@field env? table<string, string|number>
 ---@field inputs? table<string, Data> staged in the program's directory
 ---@field input_separator? string between key and value on its stdin; a tab by default
+---@field plain? boolean write no separator before a nil value, and start even with no input
 ---@field separator? string between the fields of its stdout; a tab by default
 ---@field key_fields? integer how many of those are the key; 1 by default
 ---@field each_file? fun(name: string, start: integer, size: integer): table<string, string|number> run once a file
