@@ -19,6 +19,7 @@ import (
 
 	"github.com/tfengine/tfengine/cluster"
 	"github.com/tfengine/tfengine/cluster/kubernetes"
+	"github.com/tfengine/tfengine/cmd/tfengine/metrics"
 	"github.com/tfengine/tfengine/engine/master"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/engine/worker"
@@ -28,7 +29,7 @@ type workerFlags struct {
 	stateFlag
 	sizeFlags
 	clusterFlags
-	name, probes string
+	name, probes, metrics string
 }
 
 func workerCommand() *cobra.Command {
@@ -46,6 +47,7 @@ func workerCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.name, "name", "", "call this worker `NAME` (default HOST:PORT)")
 	cmd.Flags().StringVar(&flags.probes, "probes", "", "answer HTTP probes of /live and /ready on the TCP address `ADDR`")
 	flags.sizeFlags.add(cmd.Flags())
+	cmd.Flags().StringVar(&flags.metrics, "metrics", "", "serve Prometheus metrics on the TCP address `ADDR`, such as 127.0.0.1:9100")
 	flags.stateFlag.add(cmd.Flags())
 	return cmd
 }
@@ -79,6 +81,13 @@ func (f *workerFlags) serve() error {
 	}
 	info.Addr, info.Name = node.Addr(), cmp.Or(f.name, defaultName(node.Addr()))
 	w := newWorker(info, disk)
+	if f.metrics != "" {
+		url, err := metrics.Serve(f.metrics, w.Stats)
+		if err != nil {
+			return fmt.Errorf("cannot serve --metrics: %w", err)
+		}
+		say("metrics are at " + url)
+	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the reader of its messages may go away

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -17,8 +18,9 @@ import (
 	"github.com/tfengine/tfengine/cluster"
 	"github.com/tfengine/tfengine/engine/link"
 	"github.com/tfengine/tfengine/engine/master"
+	"github.com/tfengine/tfengine/engine/recap"
+	"github.com/tfengine/tfengine/engine/rerun"
 	"github.com/tfengine/tfengine/engine/worker"
-	"github.com/tfengine/tfengine/script/command"
 	"github.com/tfengine/tfengine/script/controller"
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/params"
@@ -43,6 +45,9 @@ type jobRun struct {
 	local    *worker.Worker
 	dismiss  func()  // stops the workers that the run started on other machines
 	session  session // nil unless a REPL takes the place of the script
+
+	interrupt context.CancelCauseFunc
+	detached  *detached // nil in the foreground
 }
 
 // session is a controller that is typed in. It handles Ctrl-C and shows progress itself.
@@ -93,8 +98,12 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 	if err := flags.check(); err != nil {
 		return err
 	}
+	detached := asDetached()
+	if flags.detach && detached == nil {
+		return detach()
+	}
 	defer runtime.KeepAlive(make([]byte, ballast))
-	r := &jobRun{flags: flags, terminal: newTerminal(flags.quiet)}
+	r := &jobRun{flags: flags, terminal: newTerminal(flags.quiet), detached: detached}
 	if r.root, err = flags.root(); err != nil {
 		return err
 	}
@@ -124,6 +133,7 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 // interruptible returns a context that the first signal ends. A second ends the process.
 func (r *jobRun) interruptible() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
+	r.interrupt = cancel
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGTERM)
 	if r.session == nil {
@@ -172,10 +182,15 @@ func dataDialer(node *cluster.Node) func(context.Context, string) (net.Conn, err
 }
 
 func (r *jobRun) run(ctx context.Context, script *script) error {
+	if err := r.directOutput(); err != nil {
+		return err
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	if err := r.startEngine(ctx, fail); err != nil {
 		return err
 	}
+	defer r.answerInquiries()()
+	r.detached.releaseWhenBusy(r.master)
 	config := controller.Config{
 		Script:  params.Script{Name: script.name, Source: script.source, Args: r.job.Words()[1:]},
 		Dirs:    script.dirs,
@@ -235,20 +250,28 @@ func (r *jobRun) conclude(err error) error {
 	if stopErr := r.stopEngine(status == 0); stopErr != nil && status == 0 {
 		status, err = exitFailed, stopErr
 	}
-	if (isHelp || isUsage) && r.job.Epoch == 1 {
+	if (isHelp || isUsage) && r.job.Epoch == 1 && r.detached.reattach() {
 		fmt.Print(string(help))
 		return exitError{status, errors.Join(err, r.job.Discard())}
 	}
 	if status == 0 {
 		state = jobs.Done
 	}
+	defer r.detached.release()
+	tell := sync.OnceFunc(func() {
+		if err != nil {
+			r.terminal.warn(err.Error())
+		}
+		r.summarize(state)
+	})
+	if r.detached != nil {
+		tell() // logs --follow stops reading once the job has ended
+	}
+	r.job.Ending = r.ending(err)
 	if endErr := r.job.End(state); endErr != nil {
 		r.terminal.warn("cannot record the end of the job: " + endErr.Error())
 	}
-	if err != nil {
-		r.terminal.warn(err.Error())
-	}
-	r.summarize(state)
+	tell()
 	return exitError{status: status}
 }
 
@@ -257,8 +280,8 @@ func (r *jobRun) summarize(state jobs.State) {
 		return
 	}
 	total := sum(r.master.Progress())
-	r.terminal.summary(fmt.Sprintf("%s in %s: %s", state, roughly(time.Since(r.terminal.began)), total))
-	if r.session == nil && (state == jobs.Interrupted || state == jobs.Failed && total.Sent > 0) {
+	r.terminal.summary(fmt.Sprintf("%s in %s: %s", state, recap.Roughly(time.Since(r.terminal.began)), total))
+	if r.session == nil && (state == jobs.Interrupted || state == jobs.Failed && total.Total > 0) {
 		r.terminal.warn("to go on, keeping the finished tasks: " + r.resumeLine())
 	}
 }
@@ -274,7 +297,7 @@ func (r *jobRun) resumeLine() string {
 		if flag.Name == "slurm" && r.flags.useSlurm {
 			words = append(words, "--slurm")
 		} else if flag.Name != "redo" && flag.Value.Type() != "bool" {
-			words = append(words, "--"+flag.Name, command.Quote(value))
+			words = append(words, "--"+flag.Name, rerun.Quote(value))
 		}
 	})
 	return strings.Join(append(words, r.job.ID), " ")

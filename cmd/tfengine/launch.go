@@ -137,7 +137,7 @@ func (r *jobRun) launch(fail func(error)) (stop func(), err error) {
 		Fleet: launch.NewFleet(ctx, r.node), Least: f.minWorkers, Warn: r.warn,
 		Load: func() launch.Load {
 			total := sum(r.master.Progress())
-			return launch.Load{QueuedCPUs: r.master.Backlog(), Idle: total.Sent == total.Done+total.Failed}
+			return launch.Load{QueuedCPUs: r.master.Backlog(), Idle: total.Total == total.Done+total.Failed}
 		},
 	}
 	run.Orders.Master, run.Orders.Memory, run.Orders.GPUs, run.Orders.Tags = r.node.Addr(), f.memory, f.gpus, f.tags

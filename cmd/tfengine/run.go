@@ -25,6 +25,7 @@ type jobFlags struct {
 	launchFlags
 	minWorkers     int
 	quiet, explain bool
+	ui, detach     bool
 	redo, shared   []string
 	set            *pflag.FlagSet
 }
@@ -38,6 +39,7 @@ func (f *jobFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.shared, "shared", nil, "read files in `DIR` in place, because every worker sees it; may be repeated")
 	f.stateFlag.add(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say why each task with cache = true is not reused")
+	flags.BoolVar(&f.ui, "ui", false, "serve the job page while the job runs, and print its address")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no summary")
 }
 
@@ -89,6 +91,7 @@ func runCommand() *cobra.Command {
 		}),
 	}
 	flags.add(cmd.Flags())
+	flags.addDetach()
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
@@ -105,6 +108,7 @@ func resumeCommand() *cobra.Command {
 		}),
 	}
 	flags.add(cmd.Flags())
+	flags.addDetach()
 	cmd.Flags().StringArrayVar(&flags.redo, "redo", nil, "run the tasks named `NAME` again; may be repeated")
 	return cmd
 }

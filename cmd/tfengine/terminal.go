@@ -9,19 +9,22 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/tfengine/tfengine/cmd/tfengine/progress"
 	"github.com/tfengine/tfengine/engine/supervisor"
+	"github.com/tfengine/tfengine/store/jobs"
 )
 
 const (
-	redrawEvery    = 500 * time.Millisecond
+	firstDrawAfter = 500 * time.Millisecond
+	redrawEvery    = 200 * time.Millisecond
 	plainLineEvery = 10 * time.Second
 )
 
-// terminal owns stderr: it keeps the progress line out of the way of everything else.
+// terminal owns stderr: it keeps the progress bars out of the way of everything
+// else. They lie below the cursor, so erasing them never touches what was printed.
 type terminal struct {
 	quiet, live bool
 	began       time.Time
@@ -29,6 +32,7 @@ type terminal struct {
 	mu      sync.Mutex
 	drawn   bool
 	midLine bool // the script has printed part of a line
+	piped   bool // it has printed to a pipe since the last redraw, and the reader may be passing that on
 }
 
 func newTerminal(quiet bool) *terminal {
@@ -37,11 +41,11 @@ func newTerminal(quiet bool) *terminal {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// erase takes the progress line away. The caller holds mu.
+// erase takes the bars away. The caller holds mu.
 func (t *terminal) erase() {
 	if t.drawn {
 		t.drawn = false
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		fmt.Fprint(os.Stderr, "\r\x1b[J")
 	}
 }
 
@@ -68,43 +72,58 @@ func printable(message string) string {
 	}, strings.ReplaceAll(strings.ReplaceAll(message, "\r\n", "\n"), "\r", "\n"))
 }
 
-// guard returns what the script writes to in place of file.
+// guard returns what the script writes to in place of file. A pipe is guarded
+// too, because it may lead to the same terminal, as it does through tee.
 func (t *terminal) guard(file *os.File) io.Writer {
-	if !t.live || !isTerminal(file) {
+	if !t.live {
 		return file
 	}
-	return guarded{t, file}
+	info, err := file.Stat()
+	isPipe := err == nil && info.Mode()&os.ModeNamedPipe != 0
+	if !isPipe && !isTerminal(file) {
+		return file
+	}
+	return guarded{t, file, isPipe}
 }
 
 type guarded struct {
 	*terminal
-	file *os.File
+	file   *os.File
+	isPipe bool
 }
 
 func (g guarded) Write(p []byte) (int, error) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	if g.erase(); len(p) > 0 {
-		g.midLine = p[len(p)-1] != '\n'
+		g.midLine, g.piped = p[len(p)-1] != '\n', g.piped || g.isPipe
+	}
+	// A pipe that nobody reads must not hold up a warning, or the end of the job.
+	if g.isPipe {
+		g.mu.Unlock()
+	} else {
+		defer g.mu.Unlock()
 	}
 	return g.file.Write(p)
 }
 
 // showProgress draws progress until the returned function is called.
 func (t *terminal) showProgress(current func() supervisor.Progress) (stop func()) {
-	every := plainLineEvery
-	if t.live {
-		every = redrawEvery
+	wait, every, draw := firstDrawAfter, redrawEvery, t.drawBars
+	if !t.live {
+		wait, every, draw = plainLineEvery, plainLineEvery, func(p supervisor.Progress) { t.warn(progress.Line(p)) }
 	}
+	t.mu.Lock()
+	t.midLine = false // a REPL's prompt has ended that line
+	t.mu.Unlock()
 	done, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for !t.quiet {
+		for ; !t.quiet; wait = every {
 			select {
 			case <-done:
 				return
-			case <-time.After(every):
-				t.draw(current())
+			case <-time.After(wait):
+				draw(current())
 			}
 		}
 	}()
@@ -117,55 +136,34 @@ func (t *terminal) showProgress(current func() supervisor.Progress) (stop func()
 	}
 }
 
-func (t *terminal) draw(progress supervisor.Progress) {
-	total := sum(progress)
-	line := fmt.Sprintf("%s: %s of %s tasks on %s", roughly(time.Since(t.began)),
-		humanize.Comma(int64(total.Done+total.Failed)), humanize.Comma(int64(total.Sent)), english.Plural(progress.Workers, "worker", ""))
-	for _, stage := range progress.Stages {
-		if ended := stage.Done + stage.Failed; ended < stage.Sent && len(line) < 120 {
-			line += fmt.Sprintf(", %s %d/%d", stage.Name, ended, stage.Sent)
-		}
-	}
-	if !t.live {
-		t.warn(line)
-		return
-	}
+func (t *terminal) drawBars(p supervisor.Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.midLine && total.Sent > 0 {
-		// With wrapping off, a long line stays on one row whatever its characters' widths.
-		fmt.Fprintf(os.Stderr, "\r\x1b[K\x1b[?7l%s\x1b[?7h", strings.ReplaceAll(printable(line), "\n", " "))
-		t.drawn = true
+	piped := t.piped
+	if t.piped = false; piped || t.midLine || len(p.Stages) == 0 || inBackground() {
+		return
 	}
+	screen := progress.Screen{Color: os.Getenv("NO_COLOR") == "", Clean: func(name string) string { return oneLine(name, 100) }}
+	if screen.Width, screen.Height, _ = term.GetSize(int(os.Stderr.Fd())); screen.Width == 0 || screen.Height == 0 {
+		screen.Width, screen.Height = 80, 24
+	}
+	lines := screen.Bars(p)
+	// With wrapping off, each line takes one row whatever its characters' widths.
+	frame := "\r\x1b[?7l" + strings.Join(lines, "\x1b[K\r\n") + "\x1b[J\x1b[?7h\r" + strings.Repeat("\x1b[A", len(lines)-1)
+	fmt.Fprint(os.Stderr, frame)
+	t.drawn = true
 }
 
-// totals are the counts of all stages together.
-type totals supervisor.Stage
+// inBackground reports whether the terminal belongs to another command now.
+func inBackground() bool {
+	group, err := unix.IoctlGetInt(int(os.Stderr.Fd()), unix.TIOCGPGRP)
+	return err == nil && group != unix.Getpgrp()
+}
 
-func sum(progress supervisor.Progress) (total totals) {
-	for _, stage := range progress.Stages {
-		total.Sent, total.Done, total.Failed = total.Sent+stage.Sent, total.Done+stage.Done, total.Failed+stage.Failed
-		total.Reused, total.Repeated = total.Reused+stage.Reused, total.Repeated+stage.Repeated
+// sum returns the counts of all stages together.
+func sum(p supervisor.Progress) (total jobs.Counts) {
+	for _, stage := range p.Stages {
+		total.Add(jobs.Counts{Total: stage.Sent, Done: stage.Done, Failed: stage.Failed, Reused: stage.Reused, ExtraAttempts: stage.Repeated})
 	}
 	return total
-}
-
-func (t totals) String() string {
-	text := fmt.Sprintf("%d %s done", t.Done, english.PluralWord(t.Done, "task", ""))
-	for _, count := range []struct {
-		n    int
-		what string
-	}{{t.Reused, "of them reused"}, {t.Failed, "failed"}, {t.Sent - t.Done - t.Failed, "unfinished"}, {t.Repeated, english.PluralWord(t.Repeated, "extra attempt", "")}} {
-		if count.n > 0 {
-			text += fmt.Sprintf(", %d %s", count.n, count.what)
-		}
-	}
-	return text
-}
-
-func roughly(d time.Duration) time.Duration {
-	if d < time.Second {
-		return d.Round(time.Millisecond)
-	}
-	return d.Round(100 * time.Millisecond)
 }

@@ -208,26 +208,3 @@ func (b *Built) locateProgram(name string, context *Context) (*data.Data, error)
 	}
 	return context.Ship(name)
 }
-
-// Describe returns a program's command line as a shell would read it.
-func Describe(program *wire.Program) string {
-	const longest = 600
-	var words []string
-	for _, arg := range program.Args {
-		words = append(words, Quote(arg.Text))
-	}
-	line := strings.Join(words, " ")
-	if len(line) > longest {
-		return strings.ToValidUTF8(line[:longest], "") + " ..."
-	}
-	return line
-}
-
-// Quote returns word as a shell reads it back.
-func Quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}

@@ -10,6 +10,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/engine/rerun"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/script/command"
 	"github.com/tfengine/tfengine/script/data"
@@ -116,7 +117,7 @@ func (c *controller) shipProgram(name string) (*data.Data, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot ship the program %w", err)
 	case program.Origin.Described == nil || !program.Origin.Described.Executable:
-		return nil, fmt.Errorf("the program %s is not an executable file; try: chmod +x %s", name, command.Quote(program.Name))
+		return nil, fmt.Errorf("the program %s is not an executable file; try: chmod +x %s", name, rerun.Quote(program.Name))
 	}
 	return program, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/engine/rerun"
 	"github.com/tfengine/tfengine/engine/supervisor"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/script/command"
@@ -60,7 +61,7 @@ func (h *handle) errorText() string {
 	}
 	text.WriteString(": " + failure.Message)
 	if h.program != nil {
-		text.WriteString("\ncommand: " + command.Describe(h.program))
+		text.WriteString("\ncommand: " + rerun.Line(h.program))
 	}
 	if stderr := strings.TrimRight(failure.Stderr, "\r\n"); stderr != "" {
 		const mostLines = 20
