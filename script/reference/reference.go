@@ -49,8 +49,11 @@ func (x Index) add(owner, name string, entry Entry) {
 	if e := x.entry(owner); !slices.Contains(e.Members, name) {
 		e.Members = append(e.Members, name)
 	}
-	entry.Members = x.entry(name).Members
-	x[name] = &entry
+	// The definitions in types/ are read first, and say more than the code that they describe.
+	if known := x.entry(name); len(known.Comment) == 0 {
+		entry.Members = known.Members
+		*known = entry
+	}
 }
 
 // CommentAbove returns the comment that ends just before a line, which counts from 1.
@@ -61,6 +64,23 @@ func CommentAbove(lines []string, line int) (comment []string) {
 	slices.Reverse(comment)
 	return comment
 }
+
+// Definition returns the entry of the function that a line of a stdlib module defines, or nil.
+func (x Index) Definition(line string) *Entry {
+	name, _, _ := strings.Cut(strings.TrimPrefix(line, "function "), "(")
+	// A class is known with its module's name in front, and a module's variable by any name.
+	for _, end := range []string{"." + name, Last(name)} {
+		matches := slices.DeleteFunc(x.Names(), func(known string) bool {
+			return !strings.HasSuffix("."+known, end) || !x[known].isCall() || len(x[known].Comment) == 0
+		})
+		if len(matches) == 1 {
+			return x[matches[0]]
+		}
+	}
+	return nil
+}
+
+func (e *Entry) isCall() bool { return strings.HasSuffix(e.Signature, ")") }
 
 // Names lists the entries.
 func (x Index) Names() []string { return slices.Sorted(maps.Keys(x)) }

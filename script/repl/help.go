@@ -89,10 +89,14 @@ func entryOf(name string, proto *lua.FunctionProto) reference.Entry {
 	if proto.IsVarArg != 0 {
 		parameters = append(parameters, "...")
 	}
-	return reference.Entry{
-		Signature: fmt.Sprintf("%s(%s)", name, strings.Join(parameters, ", ")),
-		Comment:   reference.CommentAbove(strings.Split(chunk.Source, "\n"), proto.LineDefined),
+	lines := strings.Split(chunk.Source, "\n")
+	comment := reference.CommentAbove(lines, proto.LineDefined)
+	if modules.IsStandard(chunk.Name) && len(comment) == 0 && proto.LineDefined > 0 {
+		if defined := reference.Standard().Definition(lines[proto.LineDefined-1]); defined != nil {
+			comment = defined.Comment
+		}
 	}
+	return reference.Entry{Signature: fmt.Sprintf("%s(%s)", name, strings.Join(parameters, ", ")), Comment: comment}
 }
 
 func (r *REPL) describeByMethods(L *lua.LState, value lua.LValue) string {
