@@ -293,7 +293,9 @@ function Dataset:write(dir, format)
   check.choice("write's format", format or "text", { "text", "csv", "tsv", "jsonl", "parquet" })
   records.check_output(dir)
   return with_job(function(job)
-    local written = job:run(prepare_writing(job, self, format or "text"))
+    local stream, sink = prepare_writing(job, self, format or "text")
+    records.check_output(dir) -- again, now that the job knows its inputs
+    local written = job:run(stream, sink)
     local data = records.directory(written.parts, format == "parquet" and ".parquet" or "")
     send(MoveData { data = data, to = dir }):wait()
     return written.count

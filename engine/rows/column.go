@@ -132,6 +132,11 @@ type Key struct {
 	columns []*Column
 	firsts  []*FirstKey
 	bytes   []byte
+
+	// In a row of this shape, the cell at index is the key if it has this kind.
+	shape *Shape
+	index int
+	kind  records.Kind
 }
 
 // Key returns the key of these columns. All keys under one label must agree in their types.
@@ -146,8 +151,19 @@ func (r *Run) Key(label string, columns []*Column) *Key {
 
 // Of returns the key, which is valid as long as the row and until the next call.
 func (k *Key) Of(row *Row) ([]byte, error) {
+	if row.Shape == k.shape {
+		if cell := row.Cells[k.index]; records.KindOf(cell) == k.kind {
+			return cell, nil
+		}
+	}
+	return k.build(row)
+}
+
+func (k *Key) build(row *Row) ([]byte, error) {
 	if len(k.columns) == 1 && !k.columns[0].Descending {
-		return k.part(0, row)
+		cell, err := k.part(0, row)
+		k.shape, k.index, k.kind = k.columns[0].shape, k.columns[0].index, records.KindOf(k.firsts[0].Cell)
+		return cell, err
 	}
 	k.bytes = append(k.bytes[:0], byte(records.Tuple))
 	for i, column := range k.columns {

@@ -13,6 +13,8 @@ import (
 const (
 	linkSize  = 4
 	batchSize = 64
+	// entryReach is how far into an entry the next steps usually read.
+	entryReach = 48
 )
 
 // Index holds the small side of a join in memory. Unlike a records.Table it is
@@ -29,7 +31,7 @@ type Index struct {
 
 // NewIndex loads stored rows under their keys. Size is about how many bytes they take.
 func NewIndex(reader *Reader, size int64) (*Index, error) {
-	x := &Index{reader: reader, entries: make([]byte, 1, min(size+size/4+64, math.MaxInt32))}
+	x := &Index{reader: reader, entries: scattered[byte](int(min(size+size/4+64, math.MaxInt32)))[:1]}
 	var offsets []uint32
 	for key, value, ok := reader.Next(); ok; key, value, ok = reader.Next() {
 		if len(x.entries) > math.MaxInt32 {
@@ -41,7 +43,7 @@ func NewIndex(reader *Reader, size int64) (*Index, error) {
 		}
 	}
 	width := bits.Len(uint(len(offsets)*3/2 + 1))
-	x.slots, x.shift = make([]uint64, 1<<width), uint(64-width)
+	x.slots, x.shift = scattered[uint64](1<<width), uint(64-width)
 	for end := len(offsets); end > 0; end -= batchSize { // backwards, which leaves each chain in order
 		x.insert(offsets[max(end-batchSize, 0):end])
 	}
@@ -83,7 +85,7 @@ func (x *Index) loadEntries(hashes []uint64) {
 	}
 	var touched byte
 	for _, offset := range offsets[:len(hashes)] {
-		touched += x.entries[offset] + x.entries[min(int(offset)+24, len(x.entries)-1)]
+		touched += x.entries[offset] + x.entries[min(int(offset)+entryReach, len(x.entries)-1)]
 	}
 	x.touched = uint64(touched)
 }

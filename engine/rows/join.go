@@ -34,9 +34,7 @@ func (j *Join) push(left, right *Row) error {
 		j.arrange(left.Shape, right.Shape)
 	}
 	cells := j.layout.row.Cells
-	for i, cell := range left.Cells {
-		cells[i] = cell
-	}
+	copy(cells, left.Cells)
 	for i, place := range j.layout.places {
 		if place >= len(left.Cells) || len(cells[place]) == 0 {
 			cells[place] = right.Cells[i]

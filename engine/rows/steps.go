@@ -24,12 +24,18 @@ func EachText(column *Column, visit func(text []byte) error) Push {
 // Words pushes each word of a column as an item.
 func Words(column *Column, next Push) Push {
 	word := NewRow(Value)
+	var bounds []int
 	return EachText(column, func(text []byte) error {
-		for start, end := words.NextBytes(text, 0); start < end; start, end = words.NextBytes(text, end) {
-			word.Cells[0] = text[start:end] // a word is its own encoding
-			if err := next(word); err != nil {
-				return err
+		for len(text) > 0 {
+			var done int
+			bounds, done = words.Bounds(bounds, text)
+			for i := 1; i < len(bounds); i += 2 {
+				word.Cells[0] = text[bounds[i-1]:bounds[i]] // a word is its own encoding
+				if err := next(word); err != nil {
+					return err
+				}
 			}
+			text = text[done:]
 		}
 		return nil
 	})
