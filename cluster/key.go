@@ -69,6 +69,9 @@ func (k Key) derive(purpose string) [keySize]byte {
 // LoadKey returns the key in keyFile if that is given, else the one in
 // KeyVariable, else the user's own, which is made on first use.
 func LoadKey(keyFile string) (Key, error) {
+	if _, err := ParseKey(keyFile); err == nil {
+		return Key{}, fmt.Errorf("--key-file takes the name of a file, not the key itself; put that in %s", KeyVariable)
+	}
 	if keyFile != "" {
 		return readKey(keyFile)
 	}

@@ -66,7 +66,7 @@ func (o Orders) StateDir() (dir string, release func(), err error) {
 		}
 		release = func() { _ = os.RemoveAll(dir) } // nobody is left to tell
 	case o.State != "":
-		dir = o.State
+		dir, err = o.State, os.MkdirAll(o.State, 0o700)
 	default:
 		dir = filepath.Join(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), fmt.Sprint("tfengine-", os.Getuid()))
 		err = claim(dir)

@@ -28,15 +28,15 @@ func cleanCommand() *cobra.Command {
 				return err
 			}
 			say := newTerminal(true).warn
-			if cacheToo {
-				if err := cache.At(root.Cache()).Clear(); err != nil {
-					return err
-				}
-				if say("emptied the cache"); len(args) == 0 {
-					return nil
+			if !cacheToo || len(args) > 0 {
+				err = removeJobs(root, args, say)
+			}
+			if cacheToo && err == nil {
+				if err = cache.At(root.Cache()).Clear(); err == nil {
+					say("emptied the cache")
 				}
 			}
-			return removeJobs(root, args, say)
+			return err
 		}),
 	}
 	state.add(cmd.Flags())

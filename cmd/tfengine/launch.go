@@ -55,6 +55,7 @@ func (f *jobFlags) checkLaunch() error {
 		{f.useSlurm, "cpus memory gpus", "does not go with --slurm, where workers take what Slurm grants; ask for it in --slurm-args"},
 		{!useSSH, "ssh-args", "needs --ssh"},
 		{!f.useSlurm, "slurm-args slurm-drain max-workers", "needs --slurm"},
+		{strings.HasPrefix(f.orders.State, "~"), "worker-state", "cannot start with ~, which only a shell expands"},
 		{!useSSH && !f.useSlurm, "worker-listen worker-state", "needs --ssh or --slurm"},
 		{f.slurm.Most < 1, "max-workers", "must be 1 or more"},
 		{f.slurm.Drain < 0, "slurm-drain", "must not be negative"},

@@ -274,6 +274,8 @@ func s3Mistakes(t *testing.T, store *objectStore, box *sandbox, proxy *s3Proxy) 
 	fails("s3://data/*.absent", "out", `no object matches s3://data/\*\.absent`)
 	fails("local.txt", "s3://data/theirs", `holds "notes.txt", which tfengine did not write`)
 	fails("s3://data/theirs", "s3://data/theirs", "holds an input of this job")
+	fails("local.txt", "s3://data/./theirs", "a key cannot have")
+	fails("local.txt", "s3://data/theirs/notes.txt", "is an object, and the output is a folder")
 	fails("gs://data/x", "out", "start with s3://")
 
 	box.write("changed.lua", `local file = File "s3://data/theirs/notes.txt"; Text("two\n"):save(file.name); file:read()`)

@@ -122,6 +122,6 @@ func (d *datum) describe() string {
 }
 
 func (s *Supervisor) diverged(culprit *task, what string) {
-	s.abort(fmt.Errorf("%s ran again because its output was lost, and gave a different output; "+
+	s.abort(fmt.Errorf("%s ran again because its output was lost or had been freed, and gave a different output; "+
 		"the controller has already used %s, which came from the first one", culprit, what))
 }

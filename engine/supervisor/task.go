@@ -64,7 +64,7 @@ func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
 	t.stage.Sent++
 
 	var scratch [192]byte
-	digest := taskkey.Digest(scratch[:0]).Facets(taskkey.Of(spec))
+	digest := taskkey.Digest(scratch[:0]).Facets(taskkey.Of(spec)).Text(spec.Scope)
 	for _, id := range spec.Inputs {
 		d := s.data[id-1]
 		t.inputs, digest = append(t.inputs, d), digest.Hash(d.key)

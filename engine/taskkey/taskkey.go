@@ -96,6 +96,9 @@ func (d Digest) Facets(facets Facets) Digest {
 
 // Content hashes what source holds, given the hash of each file in it.
 func Content(source *wire.Source, leaf func(*wire.Source) blob.Hash) blob.Hash {
+	if source.Executable {
+		return Digest{'x'}.Hash(leaf(source)).Sum()
+	}
 	if !source.IsGroup() {
 		return leaf(source)
 	}

@@ -16,6 +16,7 @@ type TaskID uint64
 // brings its inputs to a worker.
 type Task struct {
 	Name     string
+	Scope    string // equal tasks are counted within it
 	Program  *Program
 	Function *Function
 	Inputs   []DataID // every Data that the task can reach; a Ref indexes this

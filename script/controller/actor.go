@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 type actor struct {
 	number int
+	scope  *scope
 	line   int32 // of a session: the one that started it, or that the main actor runs
 	value  *lua.LUserData
 	resume func() (struct{}, bool)
@@ -50,6 +52,11 @@ var errKilled = errors.New("the actor was killed")
 func (c *controller) spawn(parent *actor, fn lua.LValue, args []lua.LValue) *actor {
 	c.spawned++
 	a := &actor{number: c.spawned, alarm: -1, parent: parent}
+	if parent != nil {
+		a.scope = parent.scope.forActor()
+	} else {
+		a.scope = &scope{random: rand.NewPCG(c.Seed, 0)}
+	}
 	a.value = &lua.LUserData{Value: a, Env: c.L.Env, Metatable: c.types.actor}
 	a.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
 		if a.yield = yield; !a.ended {

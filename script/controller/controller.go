@@ -64,7 +64,6 @@ type controller struct {
 	watches     []*handle
 	failed      []*handle
 	withOutputs []*handle
-	remembered  map[string]int
 	writes      map[string]chan struct{} // the latest to each path, closed when it ends
 	catalog
 }
@@ -94,7 +93,7 @@ func Environment(dirs []string) *modules.Set {
 func newController(config Config, chunk *lua51.Chunk) *controller {
 	c := &controller{
 		Config: config, completed: queue.New[func()](),
-		pending: map[wire.TaskID]*handle{}, remembered: map[string]int{}, writes: map[string]chan struct{}{},
+		pending: map[wire.TaskID]*handle{}, writes: map[string]chan struct{}{},
 	}
 	c.openState(chunk)
 	return c
@@ -114,7 +113,6 @@ func (c *controller) run(main lua.LGFunction) error {
 func (c *controller) openState(chunk *lua51.Chunk) {
 	L := lua51.NewState(c.Streams)
 	c.L = L
-	lua51.Seed(L, c.Seed)
 	data.Install(L, c, map[string]lua.LGFunction{"workers": c.dataWorkers, "save": c.dataSave, "drop": c.dataDrop})
 	L.SetGlobal("Text", L.NewFunction(data.NewText))
 	L.SetGlobal("now", L.NewFunction(system.Now))

@@ -122,6 +122,7 @@ func (c *controller) submit(h *handle, task *wire.Task) {
 	for _, origin := range h.origins {
 		task.Inputs = append(task.Inputs, c.declare(origin))
 	}
+	task.Scope = h.owner.scope.skippable
 	c.pending[h.id], c.awaited = h, false
 	c.Master.Submit(h.id, task)
 }

@@ -34,6 +34,7 @@ func (c *controller) schedule() error {
 		for n := c.runnable.Len(); n > 0; n-- {
 			c.current = c.runnable.Pop()
 			c.current.runnable = false
+			c.enterScope(c.current.scope)
 			c.current.resume()
 			if c.stopped != nil {
 				return c.stopped

@@ -14,6 +14,7 @@ package lua51
 
 import (
 	"errors"
+	"math/rand/v2"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -40,6 +41,9 @@ func NewThread(L *lua.LState) *lua.LState { return interp.Of(L).NewThread().L }
 
 // Seed seeds math.random.
 func Seed(L *lua.LState, seed uint64) { library.Seed(interp.Of(L), seed) }
+
+// UseRandom makes math.random and math.randomseed work on generator.
+func UseRandom(L *lua.LState, generator *rand.PCG) { library.UseRandom(interp.Of(L), generator) }
 
 // Reset ends what a task left behind: it flushes and closes files, waits for
 // commands, restores the default input and output, and removes the metatables of

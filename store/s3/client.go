@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -71,10 +72,14 @@ func (s Service) at(name string) (place, error) {
 	if err == nil && bucket == "" {
 		err = errors.New("a bucket's name must follow s3://")
 	}
+	// Some stores tidy such a key into another, which the checks of a target would miss.
+	if key = strings.TrimSuffix(key, "/"); err == nil && key != "" && slices.ContainsFunc(strings.Split(key, "/"), func(part string) bool { return strings.Trim(part, ".") == "" && len(part) < 3 }) {
+		err = errors.New(`a key cannot have an empty part, "." or ".."`)
+	}
 	if err != nil {
 		return place{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return place{client, s, bucket, strings.TrimSuffix(key, "/")}, nil
+	return place{client, s, bucket, key}, nil
 }
 
 func (p place) url(key string) string { return scheme + p.bucket + "/" + key }

@@ -41,10 +41,19 @@ func each[T any](ctx context.Context, items []T, do func(context.Context, T) err
 // CheckTarget says why a file, or a folder if dir is set, may not be published at target.
 func CheckTarget(ctx context.Context, target string, dir bool) error {
 	p, err := configured().at(target)
-	if err == nil {
-		_, err = p.replaceable(ctx, dir)
+	if err != nil {
+		return err
 	}
-	return err
+	if !dir && strings.HasSuffix(target, "/") {
+		return fmt.Errorf("%s is a folder; name the object to write", target)
+	}
+	if keys, err := p.replaceable(ctx, dir); err != nil || !dir || len(keys) > 0 || p.key == "" {
+		return err
+	}
+	if info, err := p.StatObject(ctx, p.bucket, p.key, minio.StatObjectOptions{}); err == nil && info.Size > 0 {
+		return fmt.Errorf("%s is an object, and the output is a folder; remove it or choose another name", target)
+	}
+	return nil
 }
 
 // replaceable returns the keys in the folder, if tfengine wrote all of them.

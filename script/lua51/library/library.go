@@ -29,7 +29,7 @@ type host struct {
 	files
 	patterns     pattern.Cache
 	captures     pattern.Captures // of the latest match; read them before calling Lua
-	random       rand.PCG
+	random       *rand.PCG
 	next, ipairs lua.LValue
 	registry     *lua.LTable
 }
@@ -62,7 +62,7 @@ func setField(into *lua.LTable, name string, value lua.LValue) {
 
 // Open fills the globals of a new VM, always in the same order.
 func Open(t *interp.Thread, streams Streams) {
-	h := &host{}
+	h := &host{random: new(rand.PCG)}
 	t.Host = h
 	globals := t.L.Env
 	setField(globals, "_G", globals)
@@ -82,6 +82,9 @@ func Open(t *interp.Thread, streams Streams) {
 
 // Seed seeds math.random.
 func Seed(t *interp.Thread, seed uint64) { hostOf(t).random.Seed(seed, 0x9e3779b97f4a7c15) }
+
+// UseRandom makes math.random and math.randomseed work on generator.
+func UseRandom(t *interp.Thread, generator *rand.PCG) { hostOf(t).random = generator }
 
 // Reset closes the files left open, restores the default ones and removes the
 // metatables of all basic types but strings.
