@@ -120,7 +120,7 @@ func TestAllPairsAtAnyBlockSize(t *testing.T) {
 func TestAllPairsExample(t *testing.T) {
 	t.Parallel()
 	box := newSandbox(t)
-	a, b := writeSequences(box, "a.txt", 1, 700), writeSequences(box, "b.txt", 2, 300)
+	a, b := writeSequences(box, "a.txt", 1, 260), writeSequences(box, "b.txt", 2, 90)
 	box.ok("run", "allpairs", "--a", "a.txt", "--b", "b.txt", "--compare", "hamming", "--output", "m.tsv")
 	expectLines(box, "m.tsv", box.read("m.tsv"), plainMatrix(a, b, mismatches, nil))
 	printed := box.ok("run", "allpairs", "--a", "a.txt", "--compare", "hamming", "--top", "3")

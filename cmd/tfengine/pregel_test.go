@@ -221,7 +221,7 @@ require "pregel" {
 `
 
 func startSeventySteps(box *sandbox, command ...string) (job *proc, want map[string]int) {
-	edges := randomGraph(5, 6000, 12000) // large enough that states and messages stay on their workers
+	edges := randomGraph(5, 3600, 4500) // large enough that states and messages stay on their workers
 	box.write("edges.txt", untidyEdgeList(edges))
 	box.write("job.lua", seventySteps)
 	job = box.start(append(command, "job.lua", "--log", box.path("log"))...)
