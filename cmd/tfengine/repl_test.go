@@ -137,7 +137,7 @@ func TestREPLRestoresTheTerminal(t *testing.T) {
 		t.Fatal("the editor has not taken the terminal")
 	}
 	u.signal(syscall.SIGTERM)
-	if u.expect(exitInterrupted); mode(u.keyboard) != mode(keyboard) {
+	if u.expect(130); mode(u.keyboard) != mode(keyboard) {
 		t.Error("the terminal is left in the editor's mode")
 	}
 }
