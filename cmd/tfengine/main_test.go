@@ -58,7 +58,7 @@ func runTests(m *testing.M) int {
 func build(path string, race bool) error {
 	command := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, ".")
 	if !race && withRace() {
-		command.Env = append(os.Environ(), "CGO_ENABLED=0") // as releases are built
+		command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath") // as releases are built
 	}
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s%w", output, err)

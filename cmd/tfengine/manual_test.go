@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,6 +31,9 @@ func TestManual(t *testing.T) {
 			r.check(os.CopyFS(r.dir, os.DirFS("testdata/manual")))
 			text, err := os.ReadFile(page)
 			r.check(err)
+			if _, err := exec.LookPath("python3"); err != nil && strings.Contains(string(text), "python3") {
+				t.Skip("its examples need python3")
+			}
 			for _, b := range blocksOf(filepath.Base(page), string(text)) {
 				r.follow(b)
 			}

@@ -81,7 +81,7 @@ func TestDeathOfAnIdleExecutorCostsNoTask(t *testing.T) {
 	box.check(syscall.Kill(pid, syscall.SIGKILL))
 	job.until("its death", func() bool {
 		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-		return len(threads) < 2 && !strings.Contains(fmt.Sprint(box.processes()), executorCommand)
+		return len(threads) < 2 && !strings.Contains(fmt.Sprint(box.processes()), "internal-executor")
 	})
 	box.mark("go")
 	job.prints("fine\n")

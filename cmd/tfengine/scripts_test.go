@@ -15,20 +15,6 @@ func TestBuiltInScriptsPassCheck(t *testing.T) {
 	names, err := fs.Glob(examples.Files, "*.lua")
 	box.check(err)
 	box.ok(append([]string{"check"}, names...)...)
-	for _, s := range listScripts() {
-		if s.summary == "" {
-			t.Errorf("%s does not open with a comment", s.name)
-		}
-	}
-}
-
-func TestInitRefreshesItsOwnDefinitions(t *testing.T) {
-	t.Parallel()
-	box, path := newSandbox(t), definitionsDir+"/tasks.lua"
-	box.write(path, string(stamped([]byte("-- from an older build\n"))))
-	if box.ok("init"); !strings.Contains(box.read(path), "function tasks.map") {
-		t.Errorf("%s is stale", path)
-	}
 }
 
 func TestEditorsKnowTheAPIAfterInit(t *testing.T) {

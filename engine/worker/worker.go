@@ -59,7 +59,7 @@ type Worker struct {
 func New(config Config) *Worker {
 	w := &Worker{
 		config: config,
-		env:    append(os.Environ(), "TF_WORKER="+config.Info.Name),
+		env:    append(slices.DeleteFunc(os.Environ(), makesBashReadItsRC), "TF_WORKER="+config.Info.Name),
 		keeper: process.NewKeeper(config.Keeper),
 		memory: newMemoryWatch(config.Info.Memory),
 		free:   config.Info.Resources,
@@ -76,6 +76,9 @@ func New(config Config) *Worker {
 	}
 	return w
 }
+
+// With SSH_CLIENT set, bash -c reads ~/.bashrc, whose output would land in a task's.
+func makesBashReadItsRC(setting string) bool { return strings.HasPrefix(setting, "SSH_CLIENT=") }
 
 const gpuVariable = "CUDA_VISIBLE_DEVICES"
 
