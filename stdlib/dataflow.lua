@@ -34,7 +34,7 @@ end
 function Graph:stage(spec)
   check.options("stage", spec, FIELDS)
   check.count("tasks", spec.tasks, 1)
-  local stage = setmetatable({ name = spec.name or "stage " .. #self.stages + 1, spec = spec, from = {} }, Stage)
+  local stage = setmetatable({ name = spec.name or ("stage " .. #self.stages + 1), spec = spec, from = {} }, Stage)
   if (spec.fn == nil) == ((spec.cmd or spec.sh) == nil) then
     check.fail('the stage "%s" needs one of fn, cmd and sh', stage.name)
   end
@@ -74,7 +74,7 @@ end
 -- Planning. A plan holds a stage's number of tasks, the outputs that each writes, and a link for each edge.
 
 local function count_tasks(plan)
-  local count = plan.items and #plan.items or plan.spec.tasks
+  local count = plan.items and #plan.items or plan.spec.tasks ---@type integer?
   for _, link in ipairs(plan.links) do
     count = count or link.consumers
   end

@@ -12,7 +12,7 @@ local function measure_workers()
   for _, worker in ipairs(workers()) do
     cpus, memory = cpus + worker.cpus, math.min(memory or math.huge, worker.memory / worker.cpus)
   end
-  return { tasks = math.max(2 * cpus, 4), broadcast = math.min((memory or 64 * MB) / 5, 256 * MB) }
+  return { tasks = math.max(2 * cpus, 4), broadcast = math.min((memory or (64 * MB)) / 5, 256 * MB) }
 end
 
 ---The order of a shuffle's result follows from this number, so it depends only on the input.
