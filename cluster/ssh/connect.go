@@ -29,7 +29,6 @@ const script = launch.PlatformScript + `builds=${XDG_CACHE_HOME:-$HOME/.cache}/t
 	`touch -c "$binary"; ` + launch.PruneScript +
 	`else binary=$(command -v tfengine) || { echo "the host is $platform and this binary is for $3; ` +
 	`install the same release for $platform there, as tfengine on the PATH" >&2; exit 1; }; fi; ` +
-	`unset SSH_CLIENT SSH2_CLIENT; ` + // or a task's bash would read .bashrc, as if sshd had started it
 	`echo "` + marker + `ready"; exec "$binary" ` + launch.WorkerCommand
 
 // loginFailed is ssh's own exit status.

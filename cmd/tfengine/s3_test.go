@@ -56,11 +56,14 @@ func startObjectStore(t *testing.T) *objectStore {
 	server := box.startCommand(args...)
 	store := &objectStore{t: t, addr: fmt.Sprint("127.0.0.1:", ports[0])}
 	var err error
-	store.Core, err = minio.NewCore(store.addr, &minio.Options{Creds: credentials.NewStaticV4(s3Key, s3Secret, ""), Region: "us-east-1", MaxRetries: 1})
+	store.Core, err = minio.NewCore(store.addr, &minio.Options{Creds: credentials.NewStaticV4(s3Key, s3Secret, ""), Region: "us-east-1"})
 	box.check(err)
 	box.eventually("SeaweedFS", func() bool {
 		if server.hasEnded() {
 			t.Fatal(server)
+		}
+		if conn, err := net.Dial("tcp", store.addr); err != nil || conn.Close() != nil {
+			return false
 		}
 		_ = store.MakeBucket(t.Context(), "data", minio.MakeBucketOptions{}) // the write shows whether it exists
 		return store.put("ready", "x") == nil
@@ -124,6 +127,12 @@ func (s *objectStore) proxy() *s3Proxy {
 	return p
 }
 
+func (p *s3Proxy) meddleWith(meddle func(http.ResponseWriter, *http.Request, int) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.meddle = meddle
+}
+
 func (p *s3Proxy) seen(prefix string) []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -137,8 +146,8 @@ func s3Settings(endpoint, secret string) []string {
 	}
 }
 
+// TestS3 runs alone, because SeaweedFS refuses writes when it is short of cpu.
 func TestS3(t *testing.T) {
-	t.Parallel()
 	store := startObjectStore(t)
 	for name, test := range map[string]func(*testing.T, *objectStore, *sandbox, *s3Proxy){
 		"word count": s3WordCount, "listing": s3Listing, "multipart": s3Multipart, "mistakes": s3Mistakes,
@@ -171,13 +180,14 @@ func s3WordCount(t *testing.T, store *objectStore, box *sandbox, master *s3Proxy
 			t.Fatalf("got %.300q", got)
 		}
 	}
-	master.meddle = func(w http.ResponseWriter, _ *http.Request, seen int) bool {
+	master.meddleWith(func(w http.ResponseWriter, _ *http.Request, seen int) bool {
 		if seen%7 == 0 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 		return seen%7 == 0
-	}
+	})
 	count("run")
+	master.meddleWith(nil)
 	if puts := master.seen("P"); !strings.Contains(puts[len(puts)-1], "_SUCCESS") {
 		t.Errorf("_SUCCESS was not written last: %q", puts)
 	}
@@ -227,7 +237,7 @@ func s3Multipart(t *testing.T, store *objectStore, box *sandbox, proxy *s3Proxy)
 
 	// A download that breaks goes on where it stopped.
 	var once sync.Once
-	proxy.meddle = func(w http.ResponseWriter, r *http.Request, _ int) (broken bool) {
+	proxy.meddleWith(func(w http.ResponseWriter, r *http.Request, _ int) (broken bool) {
 		if r.Header.Get("Range") != "" {
 			once.Do(func() {
 				broken = true
@@ -237,7 +247,7 @@ func s3Multipart(t *testing.T, store *objectStore, box *sandbox, proxy *s3Proxy)
 			})
 		}
 		return broken
-	}
+	})
 	box.ok("run", "save.lua", "--from", "s3://data/big/file", "--to", "back")
 	if reads := proxy.seen("GET /data/big/file bytes=1000-"); box.read("back") != string(content) || len(reads) != 1 {
 		t.Errorf("it came back changed, or by other reads than expected: %q", proxy.seen("GET"))
@@ -245,12 +255,12 @@ func s3Multipart(t *testing.T, store *objectStore, box *sandbox, proxy *s3Proxy)
 
 	// An upload that fails leaves the earlier output, and nothing of its own.
 	box.write("big/other", "new")
-	proxy.meddle = func(w http.ResponseWriter, r *http.Request, _ int) bool {
+	proxy.meddleWith(func(w http.ResponseWriter, r *http.Request, _ int) bool {
 		if r.URL.Query().Get("partNumber") == "2" {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		return r.URL.Query().Get("partNumber") == "2"
-	}
+	})
 	box.start("run", "save.lua", "--from", "big", "--to", "s3://data/big").expect(1, "s3://data/big")
 	unfinished, err := store.ListMultipartUploads(t.Context(), "data", "big/", "", "", "", 10)
 	if got := store.folder("big/"); err != nil || len(unfinished.Uploads) > 0 || !maps.Equal(got, map[string]string{"file": string(content)}) {

@@ -79,7 +79,7 @@ func TestSSH(t *testing.T) {
 	s.runOver("one,down", "list.lua").expect(1, `cannot log in to down:\s+.*Connection refused\s+check that .ssh down true.`)
 	s.runOver("foreign", "list.lua").expect(1, `worker on foreign:\s+the host is linux/riscv64 and this binary is for linux/\w+; install`)
 	s.write("a-file", "")
-	s.runOver("one", "--worker-state", s.path("a-file/x"), "list.lua").expect(1, `cannot keep state in .*a-file`)
+	s.runOver("one", "--worker-state", s.path("a-file/x"), "list.lua").expect(1, `cannot keep state: .*a-file.*--worker-state`)
 	s.same(s.command("sh", "-c", `echo 'print(send(RunTask { sh = "printf $TF_WORKER" }):wait().stdout)' |
 		tfengine repl --ssh two --ssh-args '-F ssh_config'`).expect(0), "two\n")
 

@@ -78,7 +78,9 @@ func New(config Config) *Worker {
 }
 
 // With SSH_CLIENT set, bash -c reads ~/.bashrc, whose output would land in a task's.
-func makesBashReadItsRC(setting string) bool { return strings.HasPrefix(setting, "SSH_CLIENT=") }
+func makesBashReadItsRC(setting string) bool {
+	return strings.HasPrefix(setting, "SSH_CLIENT=") || strings.HasPrefix(setting, "SSH2_CLIENT=")
+}
 
 const gpuVariable = "CUDA_VISIBLE_DEVICES"
 
