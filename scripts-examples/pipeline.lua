@@ -14,28 +14,35 @@ local SUMMARISE = [[
 awk '{ words += $1 } $1 > most { most = $1; commonest = $2 }
      END { printf "%s\t%d\t%d\t%s\n", ENVIRON["SAMPLE"], words, NR, commonest }']]
 
----Sends one stage, and returns its stdout before it has run.
+---Sends one stage. Its stdout can feed another before it has run.
 ---@param name string
 ---@param script string
 ---@param stdin Data|Data[]
 ---@param sample? string
----@return Data
 local function stage(name, script, stdin, sample)
   local env = { LC_ALL = "C", SAMPLE = sample }
-  return send(RunTask { name = name, sh = script, stdin = stdin, env = env, cache = true }):output()
+  return send(RunTask { name = name, sh = script, stdin = stdin, env = env, cache = true })
 end
 
 function main()
-  local samples = require "samples"
-  local files = p.input and require("records").inputs(p.input)
-    or { samples.file "harbour.txt", samples.file "catch.txt" }
-  local lines = { Text "file\twords\tdistinct\tcommonest\n" }
-  for i, file in ipairs(files) do
-    local words = stage("split", SPLIT, file)
-    local counts = stage("tally", TALLY, words)
-    lines[i + 1] = stage("summarise", SUMMARISE, counts, file.name)
+  local records, samples = require "records", require "samples"
+  local files = p.input and records.inputs(p.input) or { samples.file "harbour.txt", samples.file "catch.txt" }
+  if p.output then
+    records.check_output(p.output, "file")
   end
-  local report = stage("report", "cat", lines)
+  local splits, lines = {}, { Text "file\twords\tdistinct\tcommonest\n" }
+  for i, file in ipairs(files) do
+    splits[i] = stage("split", SPLIT, file)
+    local counts = stage("tally", TALLY, splits[i]:output()):output()
+    lines[i + 1] = stage("summarise", SUMMARISE, counts, file.name):output()
+  end
+  local report = stage("report", "cat", lines):output()
+  for i, split in ipairs(splits) do
+    local failure = split:result().error
+    if failure then
+      error(("cannot read %s: %s"):format(files[i].name, tostring(failure)), 0)
+    end
+  end
   if p.output then
     report:save(p.output)
   else

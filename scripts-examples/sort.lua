@@ -11,6 +11,8 @@ function main()
   if p.output then
     sorted:write(p.output)
   else
-    print(table.concat(sorted:take(20), "\n"))
+    for _, line in ipairs(sorted:take(20)) do
+      print(line)
+    end
   end
 end

@@ -109,6 +109,9 @@ local function allpairs(job)
   local symmetric = is_square and (job.symmetric or type(compare) == "string")
   local a = load_set("a", job)
   local b = is_square and a or load_set("b", job)
+  if job.output then
+    records.check_output(job.output, "file")
+  end
   local shape = remember("allpairs blocks", function()
     return block_shape(a, b, compare, keep, symmetric)
   end)

@@ -37,6 +37,8 @@ function Graph:stage(spec)
   local stage = setmetatable({ name = spec.name or ("stage " .. #self.stages + 1), spec = spec, from = {} }, Stage)
   if (spec.fn == nil) == ((spec.cmd or spec.sh) == nil) then
     check.fail('the stage "%s" needs one of fn, cmd and sh', stage.name)
+  elseif spec.each and not spec.fn then
+    check.fail('the stage "%s" has each, which needs fn; emit the items in one stage, and feed the program', stage.name)
   end
   for _, edge in ipairs(spec.from and spec.from.producer and { spec.from } or spec.from or {}) do
     self:connect(edge, stage)
@@ -80,7 +82,7 @@ local function count_tasks(plan)
   end
   for _, link in ipairs(plan.links) do
     count = count or link.kind ~= "broadcast" and math.max(link.source.count, 1) or nil
-    local fed = link.consumers or link.kind == "pointwise" and math.min(link.source.count, count) or count
+    local fed = link.consumers or link.kind == "pointwise" and math.min(math.max(link.source.count, 1), count) or count
     if fed ~= count then
       check.fail('the stage "%s" has %d tasks, but its %s edge feeds %d', plan.name, count, link.kind, fed)
     end
@@ -304,14 +306,19 @@ local function run_plans(plans)
 end
 
 function Graph:run()
-  local plans = make_plans(self)
+  local plans, skipped = make_plans(self), 0
   spawn(run_plans, plans):wait()
   for _, plan in ipairs(plans) do
     plan.stage.values = tables.mapped(plan.handles, function(handle)
-      return handle:wait().value
+      local reply = handle:wait()
+      skipped = skipped + (reply.counters.bad_records or 0)
+      return reply.value
     end)
     plan.stage.parts = plan.keeps and outputs_of(plan.handles, "pairs") or nil
     plan.stage.data = plan.keeps and records.bundle(plan.stage.parts) or nil
+  end
+  if skipped > 0 then
+    io.stderr:write(("bad records skipped: %d\n"):format(skipped))
   end
 end
 

@@ -7,8 +7,9 @@ local tables, with_job = require "tables", require "dataset_plan"
 local flow, Dataset, Groups, PLAIN = {}, {}, {}, { "value" }
 Dataset.__index, Groups.__index = Dataset, Groups
 
-local function new(plan, columns)
-  return setmetatable({ plan = plan, columns = columns }, Dataset)
+---A dataset that has only items of a `parent` has the columns of the same `source`.
+local function new(plan, columns, parent)
+  return setmetatable({ plan = plan, columns = columns, source = parent and (parent.source or parent) }, Dataset)
 end
 
 -- Sources
@@ -59,17 +60,17 @@ end
 
 -- Steps that fuse into the task before them
 
-local function with_step(dataset, step, columns)
+local function with_step(dataset, step, columns, parent)
   rows.needs(step) -- so that a wrong argument is reported at this call
   return new(function(job, wanted)
     return job:add(dataset.plan(job, rows.needs(step, wanted)), step)
-  end, columns)
+  end, columns or parent and parent.columns, parent)
 end
 
 for _, op in ipairs { "map", "filter", "flat_map", "map_partitions" } do
   Dataset[op] = function(self, fn)
     check.argument(op .. "'s function", fn, "function")
-    return with_step(self, { op = op, fn = fn }, op == "filter" and self.columns or nil)
+    return with_step(self, { op = op, fn = fn }, nil, op == "filter" and self or nil)
   end
 end
 
@@ -113,7 +114,7 @@ function Dataset:cache()
       kept, sources = stored, tables.joined(job.files)
     end
     return job:reread(stored)
-  end, self.columns)
+  end, self.columns, self)
 end
 
 -- Steps that shuffle
@@ -135,18 +136,18 @@ local function keys_and_options(owner, known, ...)
 end
 
 ---Returns the dataset that the step `source` makes of the sorted partitions that the step `sink` writes.
-local function shuffled(dataset, sink, source, partitions, columns)
+local function shuffled(dataset, sink, source, partitions, columns, parent)
   local stored = with_step(dataset, sink)
   return new(function(job, wanted)
     return job:shuffle(source, { input = stored.plan(job, not source.fn and wanted or nil) }, partitions)
-  end, columns)
+  end, columns, parent)
 end
 
 function Dataset:distinct(...)
   local keys, options = keys_and_options("distinct", {}, ...)
   local store = { op = "store", key = keys[1] and keys or "identity" }
   local unseen = with_step(self, { op = "unseen", key = store.key })
-  return shuffled(unseen, store, { op = "stored", distinct = true }, options.partitions, self.columns)
+  return shuffled(unseen, store, { op = "stored", distinct = true }, options.partitions, self.columns, self)
 end
 
 function flow.desc(column)
@@ -158,7 +159,7 @@ function Dataset:sort(...)
   local store = { op = "store", key = keys[1] and keys or "whole", descending = options.descending }
   return new(function(job, wanted)
     return job:sort(self.plan(job, rows.needs(store, wanted)), store, options.partitions)
-  end, self.columns)
+  end, self.columns, self)
 end
 
 function Dataset:top(n, ...)
@@ -166,7 +167,7 @@ function Dataset:top(n, ...)
   local keys, options = keys_and_options("top", { descending = "boolean|nil" }, ...)
   local order = { descending = options.descending ~= false, partitions = 1 }
   local leading = { op = "leading", count = n, key = keys[1] and keys or "whole", descending = order.descending }
-  return with_step(with_step(self, leading):sort(keys, order), { op = "limit", count = n }, self.columns)
+  return with_step(with_step(self, leading):sort(keys, order), { op = "limit", count = n }, nil, self)
 end
 
 function Dataset:join(other, key, options)
@@ -277,24 +278,28 @@ function Dataset:explain()
 end
 
 ---Returns a stream and the step that writes it. Unless its columns are known, it is run first to find them.
-local function prepare_writing(job, dataset, format, compression)
+local function prepare_writing(job, dataset, target, kind, format, compression)
+  records.check_output(target, kind)
   local stream, header = dataset.plan(job), format == "csv" or format == "tsv"
+  records.check_output(target, kind) -- again, now that the job knows its inputs
   local sink = { op = "write", format = format, compression = compression, header = header, columns = dataset.columns }
   if format == "jsonl" or dataset.columns and format ~= "parquet" then
     return stream, sink
   end
   local stored = job:run(stream, { op = "store" })
-  sink.columns, sink.types = stored.columns or check.fail "the rows have too many columns; write jsonl", stored.types
+  local model = stored
+  if stored.count == 0 and dataset.source then -- no row is left to name the columns
+    model = job:run(with_step(dataset.source, { op = "limit", count = 1 }).plan(job), { op = "store" })
+  end
+  sink.columns, sink.types = model.columns or check.fail "the rows have too many columns; write jsonl", model.types
   return job:reread(stored), sink
 end
 
 function Dataset:write(dir, format)
   check.argument("write's directory", dir, "string")
   check.choice("write's format", format or "text", { "text", "csv", "tsv", "jsonl", "parquet" })
-  records.check_output(dir)
   return with_job(function(job)
-    local stream, sink = prepare_writing(job, self, format or "text")
-    records.check_output(dir) -- again, now that the job knows its inputs
+    local stream, sink = prepare_writing(job, self, dir, "directory", format or "text")
     local written = job:run(stream, sink)
     local data = records.directory(written.parts, format == "parquet" and ".parquet" or "")
     send(MoveData { data = data, to = dir }):wait()
@@ -305,7 +310,7 @@ end
 function Dataset:save(file)
   local format, compression = rows.format_of(file)
   return with_job(function(job)
-    local stream, sink = prepare_writing(job, self, format, compression)
+    local stream, sink = prepare_writing(job, self, file, "file", format, compression)
     if format == "parquet" then
       stream[1].each = { stream[1].each } -- one task writes the whole file
     end

@@ -137,10 +137,8 @@ end
 local function plan(job)
   local pieces, cpus = {}, remember("pregel cpus", count_cpus)
   local reading = { format = "fields", skip = job.skip, encoding = job.encoding }
-  if job.separator then
-    reading.format, reading.separator, reading.header = "csv", job.separator, false
-  end
-  local size = add_pieces(pieces, job.edges, reading, { undirected = job.undirected }, job.split_size, cpus)
+  local kind = { undirected = job.undirected, separator = job.separator }
+  local size = add_pieces(pieces, job.edges, reading, kind, job.split_size, cpus)
   size = job.undirected and 2 * size or size
   if job.vertices then
     reading = { format = "fields", skip = job.skip_vertices, encoding = job.encoding }

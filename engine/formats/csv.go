@@ -33,6 +33,7 @@ type CSV struct {
 	separator byte
 	quote     byte // the newline when nothing is quoted
 	width     int
+	freeform  bool
 	unnamed   []int // columns that must stay empty
 	spans     []span
 	escaped   []int // fields with doubled quotes
@@ -69,6 +70,7 @@ func (c *CSV) Label(i int) string {
 // Next moves to the next row.
 func (c *CSV) Next() bool {
 	for c.nextRow() {
+		c.records++
 		if len(c.spans) == c.width && c.fault == nil && c.unnamed == nil {
 			return true
 		}
@@ -78,21 +80,25 @@ func (c *CSV) Next() bool {
 		}
 		_ = c.Bad(column, err) // unless it is skipped, the reader stops
 	}
+	c.refuseIfAllBad()
 	return false
 }
 
 func (c *CSV) check() (column string, err error) {
 	const titleAdvice = "if a title comes before the header, set skip to the number of its lines"
-	if c.width == 0 {
+	if c.width == 0 || c.freeform {
 		c.width = len(c.spans)
 	}
 	switch n := len(c.spans); {
 	case c.fault != nil:
 		return c.Label(c.faultAt), c.fault
 	case n != c.width:
-		return c.Label(min(n, c.width)), fmt.Errorf(
-			`the row has %d fields separated by %q, but %d are expected; %s; for another separator set separator; to drop such rows set bad_records = "skip"`,
-			n, c.separator, c.width, titleAdvice)
+		advice := titleAdvice + "; for another separator set separator"
+		if c.width > 1 && !c.skipBad { // a header of one field is more likely a title
+			advice += `; to drop such rows set bad_records = "skip"`
+		}
+		return c.Label(min(n, c.width)), fmt.Errorf("the row has %d fields separated by %q, but %d are expected; %s",
+			n, c.separator, c.width, advice)
 	}
 	for _, i := range c.unnamed {
 		if len(c.Field(i)) > 0 {
@@ -105,6 +111,10 @@ func (c *CSV) check() (column string, err error) {
 // nextRow splits the next row that is not blank.
 func (c *CSV) nextRow() bool {
 	for c.pos < c.whole || c.more() {
+		if c.freeform && bytes.TrimLeft(c.buffer[c.pos:c.whole], " ")[0] == '#' {
+			c.Lines.Next()
+			continue
+		}
 		c.current, c.fault = c.line+1, nil
 		if !c.splitPlain() {
 			return c.splitQuoted()

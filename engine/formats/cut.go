@@ -66,6 +66,9 @@ func openToCut(name string, file *io.SectionReader, o Options) (*Lines, error) {
 	if err := lines.begin(file, o); err != nil || lines.converted {
 		return nil, err
 	}
+	if hasOnlyCR(lines.buffer[lines.pos:lines.end]) {
+		return nil, nil // the reader of the whole file finds out whether an LF follows
+	}
 	return lines, nil
 }
 

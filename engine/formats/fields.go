@@ -9,13 +9,15 @@ func (l *Lines) NextFields(dst [][]byte) ([][]byte, bool) {
 		if !ok {
 			return nil, false
 		}
-		if dst = appendFields(dst[:0], line); len(dst) > 0 && dst[0][0] != '%' {
+		if dst = Fields(dst, line); len(dst) > 0 {
 			return dst, true
 		}
 	}
 }
 
-func appendFields(dst [][]byte, line []byte) [][]byte {
+// Fields is NextFields for one line. A comment has none.
+func Fields(dst [][]byte, line []byte) [][]byte {
+	dst = dst[:0]
 	for i := 0; i < len(line) && line[i] != '#'; i++ {
 		start := i
 		for i < len(line) && line[i] != ' ' && line[i] != '\t' {
@@ -24,6 +26,9 @@ func appendFields(dst [][]byte, line []byte) [][]byte {
 		if i > start {
 			dst = append(dst, line[start:i])
 		}
+	}
+	if len(dst) > 0 && dst[0][0] == '%' {
+		return dst[:0]
 	}
 	return dst
 }

@@ -27,6 +27,7 @@ type Options struct {
 	NoHeader  bool     // the first row is data
 	Names     []string // the columns, when there is no header
 	Width     int      // fields in a row, when there are no Names; by default as in the first
+	Freeform  bool     // rows may differ in width, and a line that starts with # is a comment
 
 	Text records.Text // how a record file reads as lines
 }

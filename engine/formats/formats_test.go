@@ -119,6 +119,9 @@ func TestLines(t *testing.T) {
 		{content: "a\n" + utf8Mark + "b\n\xff\xfe\x00\n", want: []string{"a", utf8Mark + "b", "\xff\xfe\x00"}},
 		{content: "a\n" + long + "\nb", want: []string{"a", long, "b"}},
 		{content: "title\n\na\nb\n", o: Options{Skip: 2}, want: []string{"a", "b"}},
+		{content: "a\rb\r", err: "carriage return alone"},
+		{content: utf8Mark + "a\rb\r" + long, err: "carriage return alone"},
+		{content: "a\r" + long + "\nb", want: []string{"a\r" + long, "b"}},
 		{content: "title", o: Options{Skip: 2}},
 		{content: utf16("é\r\nb", unicode.UseBOM), want: []string{"é", "b"}},
 		{content: "caf\xe9\nb\n", o: Options{Encoding: "windows-1252"}, want: []string{"café", "b"}},
@@ -166,6 +169,10 @@ func TestCSV(t *testing.T) {
 		{content: "Report,\na,b\n1,2\n", err: "t.csv:2: column 2: the header has no name"},
 		{content: "a,b\n1,2\n3,\"4\n5,6\n", o: Options{SkipBad: true}, err: `t.csv:3: column "b": a quoted field is never closed`},
 		{content: "a,b\n1,2\n\"3\"x,4\n", err: `t.csv:3: column "a": text follows`},
+		{content: "x;1,5\ny;2,5\n", o: Options{Names: []string{"n", "v"}}, err: "t.csv:1: both ',' and ';' could"},
+		{content: "1,5;2,5", o: Options{NoHeader: true}, err: "set separator"},
+		{content: "name;price, eur\nx;1,5\n", err: "set separator"},
+		{content: "a;b\n1,5;2,5\n", want: []string{"a=1,5 b=2,5"}},
 		{content: "a,a\n1,2\n", err: `t.csv:1: column 2: the header names "a" twice`},
 		{content: "a,b\r1,2\r", err: "carriage return alone"},
 		{content: utf16("a,b\n1,2\n", unicode.IgnoreBOM), err: "set encoding"},
@@ -204,7 +211,7 @@ func TestRandomCSVReadsBackAtAnySize(t *testing.T) {
 func TestMalformedCSVIsSkippedAlikeAtAnySize(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 2000 {
-		content := "a,b\n"
+		content := "a,b\n1,2\n"
 		for range 30 {
 			content += string("\",\nx\r"[r.IntN(5)])
 		}

@@ -17,7 +17,7 @@ const linesSniffed = 20
 
 func newCSV(lines *Lines, o Options) (*CSV, error) {
 	c := &CSV{Lines: lines, Names: o.Names, separator: o.Separator, quote: '"', width: cmp.Or(len(o.Names), o.Width)}
-	if o.NoQuotes {
+	if c.freeform = o.Freeform; o.NoQuotes {
 		c.quote = '\n'
 	}
 	if lines.piece.Start == 0 && (c.pos < c.whole || c.more()) {
@@ -41,13 +41,17 @@ func (c *CSV) readLayout(o Options) error {
 	case bytes.IndexByte(first[:min(len(first), 4)], 0) >= 0:
 		return c.At("", errors.New(`the file has zero bytes, as UTF-16 text does; if it is, set encoding = "utf-16le" or "utf-16be"`))
 	case bytes.IndexByte(outsideQuotes(first), '\r') >= 0:
-		return c.At("", errors.New("lines end in a carriage return alone; save the file with LF or CRLF line ends"))
+		return c.At("", errOnlyCR)
 	case len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")): // Excel's way to name it
 		c.separator = cmp.Or(c.separator, first[len("sep=")])
 		c.Lines.Next()
 	}
 	if c.separator == 0 {
-		c.separator = sniffSeparator(c.buffer[c.pos:c.whole])
+		start := outsideQuotes(c.buffer[c.pos:min(c.whole, c.pos+blockSize)])
+		if fit := fittingSeparators(start, c.width); len(fit) > 1 {
+			return c.At("", fmt.Errorf("both %q and %q could separate the fields; set separator", fit[0], fit[1]))
+		}
+		c.separator = sniffSeparator(start)
 	}
 	if o.NoHeader || o.Names != nil || !c.nextRow() {
 		return c.err
@@ -73,13 +77,31 @@ func (c *CSV) readNames() error {
 	return nil
 }
 
+// fittingSeparators returns those that give every row the same number of fields: width, if that is known.
+func fittingSeparators(text []byte, width int) (fit []byte) {
+	for _, separator := range []byte(separators) {
+		fields, even := width, true
+		for line := range bytes.Lines(text) {
+			if len(bytes.Trim(line, " \r\n"+separators)) > 0 {
+				n := bytes.Count(line, []byte{separator}) + 1
+				fields = cmp.Or(fields, n)
+				even = even && n == fields
+			}
+		}
+		if even && fields > 1 && bytes.IndexByte(text, separator) >= 0 {
+			fit = append(fit, separator)
+		}
+	}
+	return fit
+}
+
 // sniffSeparator returns the commonest separator of the first row. If that has
 // none but most rows after it have one, it is a title, and with their
 // separator the rows are refused instead of being read as one column.
 func sniffSeparator(text []byte) byte {
 	var rowsWith [len(separators)]int
 	rows := 0
-	for line := range bytes.Lines(outsideQuotes(text[:min(len(text), blockSize)])) {
+	for line := range bytes.Lines(text) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}

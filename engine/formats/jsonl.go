@@ -17,8 +17,13 @@ import (
 func (l *Lines) NextJSON() ([]byte, bool) {
 	for {
 		line, ok := l.Next()
-		if line = bytes.TrimSpace(line); !ok || len(line) > 0 {
-			return line, ok
+		if !ok {
+			l.refuseIfAllBad()
+			return nil, false
+		}
+		if line = bytes.TrimSpace(line); len(line) > 0 {
+			l.records++
+			return line, true
 		}
 	}
 }

@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"golang.org/x/text/transform"
@@ -16,7 +17,10 @@ const (
 	slack     = 32 // room after the data for a missing last newline and for loads of whole words
 )
 
-var errTooLong = errors.New("a line or a row may have at most 512 MiB")
+var (
+	errTooLong = errors.New("a line or a row may have at most 512 MiB")
+	errOnlyCR  = errors.New("lines end in a carriage return alone; save the file with LF or CRLF line ends")
+)
 
 // Lines reads a piece line by line. Lines end in LF or CRLF; the last needs neither.
 type Lines struct {
@@ -37,7 +41,9 @@ type Lines struct {
 	readErr   error // what ended the reading, to be reported when the lines before it are used up
 	err       error
 
-	skipBad bool
+	skipBad  bool
+	records  int64  // rows or JSON lines met, good or bad
+	firstBad *Error // kept only at the start of a file
 	// Skipped counts the bad records that were passed over.
 	Skipped int64
 }
@@ -123,6 +129,10 @@ func (l *Lines) read() {
 func (l *Lines) more() bool {
 	for l.err == nil {
 		if l.readErr == io.EOF && l.end > l.whole && l.buffer[l.end-1] != '\n' {
+			if l.piece.Start == 0 && l.line == 0 && hasOnlyCR(l.buffer[l.pos:l.end]) {
+				l.failNext(errOnlyCR)
+				return false
+			}
 			l.buffer[l.end] = '\n'
 			l.end++
 		}
@@ -144,6 +154,11 @@ func (l *Lines) more() bool {
 		}
 	}
 	return false
+}
+
+// hasOnlyCR reports whether text has several lines if CR ends them, and one if LF does.
+func hasOnlyCR(text []byte) bool {
+	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(bytes.TrimSuffix(text, []byte{'\r'}), '\r') >= 0
 }
 
 func (l *Lines) makeRoom() {
@@ -221,10 +236,20 @@ func (l *Lines) failNext(err error) {
 // otherwise the reader stops with the error returned.
 func (l *Lines) Bad(column string, err error) error {
 	if l.skipBad {
-		l.Skipped++
+		if l.Skipped++; l.Skipped == 1 && l.piece.Start == 0 {
+			l.firstBad = l.At(column, err)
+		}
 		return nil
 	}
 	return l.Fail(l.At(column, err))
+}
+
+// refuseIfAllBad is for the end of the records. Skipping all of a file would hide that it is misread.
+func (l *Lines) refuseIfAllBad() {
+	if l.err == nil && l.firstBad != nil && l.Skipped == l.records {
+		l.firstBad.Err = fmt.Errorf("every record of the file is bad, starting here: %w", l.firstBad.Err)
+		_ = l.Fail(l.firstBad)
+	}
 }
 
 // At places err at the current record. In a later piece of a file this reads all before it.

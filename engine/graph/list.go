@@ -25,6 +25,7 @@ type rows struct {
 	*formats.Lines
 	csv    *formats.CSV
 	fields [][]byte
+	line   []byte // that blanks divided into the fields
 }
 
 func (l *List) open(piece formats.Piece) (*rows, error) {
@@ -32,7 +33,9 @@ func (l *List) open(piece formats.Piece) (*rows, error) {
 		lines, err := formats.OpenLines(piece, l.Options)
 		return &rows{Lines: lines}, err
 	}
-	csv, err := formats.OpenCSV(piece, l.Options)
+	o := l.Options
+	o.NoHeader, o.Freeform = true, true
+	csv, err := formats.OpenCSV(piece, o)
 	if err != nil {
 		return nil, err
 	}
@@ -41,20 +44,43 @@ func (l *List) open(piece formats.Piece) (*rows, error) {
 
 func (r *rows) next() (ok bool) {
 	if r.csv == nil {
-		r.fields, ok = r.NextFields(r.fields)
+		for r.line, ok = r.Next(); ok; r.line, ok = r.Next() {
+			if r.fields = formats.Fields(r.fields, r.line); len(r.fields) > 0 {
+				break
+			}
+		}
 		return ok
 	}
-	for r.csv.Next() {
-		r.fields = r.fields[:0]
-		for i := range r.csv.Width() {
-			r.fields = append(r.fields, bytes.Trim(r.csv.Field(i), " "))
-		}
-		if !bytes.HasPrefix(r.fields[0], []byte("#")) {
-			return true
-		}
+	if !r.csv.Next() {
+		return false
 	}
-	return false
+	r.fields = r.fields[:0]
+	for i := range r.csv.Width() {
+		r.fields = append(r.fields, bytes.Trim(r.csv.Field(i), " "))
+	}
+	return true
 }
+
+// tabsDisagree reports whether the line has other fields when only its tabs separate them.
+func (r *rows) tabsDisagree() bool {
+	if r.csv != nil || len(r.fields) == 2 && len(r.line) == len(r.fields[0])+1+len(r.fields[1]) {
+		return false
+	}
+	tabbed, uneven, at := false, false, 0
+	for i, field := range r.fields {
+		tabs := 0
+		for ; r.line[at] != field[0]; at++ {
+			if r.line[at] == '\t' {
+				tabs++
+			}
+		}
+		tabbed, uneven, at = tabbed || i > 0 && tabs > 0, uneven || tabs != min(i, 1), at+len(field)
+	}
+	return tabbed && uneven
+}
+
+var errTabs = errors.New(`the line has both tabs and spaces between its fields, or an empty field between tabs; ` +
+	`if only tabs separate the fields, set separator = "\t"`)
 
 // Read adds a piece's edges or vertices to sink, as the records that a Builder takes.
 func (l *List) Read(piece formats.Piece, sink records.Sink) error {
@@ -66,6 +92,9 @@ func (l *List) Read(piece formats.Piece, sink records.Sink) error {
 	e := edgeWriter{sink: sink}
 	for err == nil && r.next() {
 		fields := r.fields
+		if r.tabsDisagree() {
+			return r.At("", errTabs)
+		}
 		if fault := l.check(fields); fault != nil {
 			return r.At("", fault)
 		}
@@ -74,7 +103,7 @@ func (l *List) Read(piece formats.Piece, sink records.Sink) error {
 			continue
 		}
 		if e.weight = e.weight[:0]; len(fields) == 3 {
-			weight, fault := records.ParseNumber(fields[2])
+			weight, fault := records.ParseFinite(fields[2])
 			if fault != nil {
 				return r.At("3", fmt.Errorf("the weight %w; if this line is a header, set %s", fault, l.SkipOption))
 			}
@@ -131,6 +160,9 @@ var columnWords = []string{"source", "src", "from", "target", "destination", "de
 // which Read would take for ids. It leaves other faults to Read.
 func (l *List) CheckStart(file formats.Piece) error {
 	const enough = 20
+	if err := l.refuseMatrixMarket(file); err != nil {
+		return err
+	}
 	r, err := l.open(file)
 	if err != nil {
 		return err
@@ -157,6 +189,23 @@ func (l *List) CheckStart(file formats.Piece) error {
 		return line
 	}
 	return nil
+}
+
+// refuseMatrixMarket keeps the line that gives such a file's size from becoming an edge.
+func (l *List) refuseMatrixMarket(file formats.Piece) error {
+	lines, err := formats.OpenLines(file, l.Options)
+	if err != nil {
+		return err
+	}
+	defer lines.Close()
+	if banner, _ := lines.Next(); !bytes.HasPrefix(banner, []byte("%%MatrixMarket")) {
+		return nil
+	}
+	lines.NextFields(nil)
+	size := lines.At("", nil)
+	size.Err = fmt.Errorf("this is the size of a MatrixMarket matrix; set %s = %d to read the entries as edges, and undirected if it is symmetric",
+		l.SkipOption, size.Line)
+	return size
 }
 
 func (r *rows) ids() [][]byte { return r.fields[:min(len(r.fields), 2)] }

@@ -164,8 +164,30 @@ func withoutPath(err error) error {
 	return err
 }
 
-// CheckTarget says why a folder may not be published at target.
-func (m *Master) CheckTarget(target string) error { return m.checkTarget(target, true) }
+// CheckTarget says why a model may not publish a file, or a folder if dir is set, at target.
+// Publish is more lenient: a controller may replace a file that it has read.
+func (m *Master) CheckTarget(target string, dir bool) error {
+	if !dir && m.isInput(target) {
+		return fmt.Errorf("%s is an input of this job; choose another output", target)
+	}
+	return m.checkTarget(target, dir)
+}
+
+func (m *Master) isInput(target string) (found bool) {
+	if isURL(target) {
+		m.depot.NamedObjects(func(url string) bool {
+			found = url == target
+			return !found
+		})
+	} else if file, err := os.Stat(target); err == nil {
+		m.depot.NamedPaths(func(path string) bool {
+			input, err := os.Stat(path)
+			found = err == nil && os.SameFile(file, input)
+			return !found
+		})
+	}
+	return found
+}
 
 func holdsInput(target, input string) error {
 	return fmt.Errorf("%s holds an input of this job (%s); choose another output", target, filepath.Base(input))

@@ -60,6 +60,15 @@ func ParseNumber(text []byte) (float64, error) {
 	return f, nil
 }
 
+// ParseFinite is ParseNumber for cells of data, where "nan" and "inf" stand for something missing.
+func ParseFinite(text []byte) (float64, error) {
+	f, err := ParseNumber(text)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return 0, fmt.Errorf("%.60q is not a number", text)
+	}
+	return f, err
+}
+
 func parseUnusual(text []byte) (float64, error) {
 	trimmed := bytes.TrimSpace(text)
 	f, err := strconv.ParseFloat(string(trimmed), 64)
@@ -68,9 +77,11 @@ func parseUnusual(text []byte) (float64, error) {
 		return 0, fmt.Errorf("%.60q is not a number; write it with a decimal point and no thousands separator", text)
 	case err != nil || bytes.ContainsAny(trimmed, "_xX"):
 		return 0, fmt.Errorf("%.60q is not a number", text)
-	case math.Abs(f) >= 1<<53 && !math.IsInf(f, 0) && !bytes.ContainsAny(trimmed, ".eE"):
-		if digits := bytes.TrimLeft(trimmed, "+-0"); !bytes.Equal(digits, AppendNumberText(nil, math.Abs(f))) {
-			return 0, fmt.Errorf("%.60s is beyond 2^53, so a Lua number cannot hold it; keep it as a string", trimmed)
+	case math.Abs(f) >= 1<<53 && !math.IsInf(f, 0) && !bytes.ContainsAny(trimmed, "eE"):
+		whole, _, _ := bytes.Cut(trimmed, []byte("."))
+		if digits := bytes.TrimLeft(whole, "+-0"); !bytes.Equal(digits, AppendNumberText(nil, math.Abs(f))) {
+			return 0, fmt.Errorf("%.60s is beyond 2^53, so a Lua number cannot hold it; "+
+				"it stays text if it has quotation marks in JSON, or no number type in CSV", trimmed)
 		}
 	}
 	return f, nil

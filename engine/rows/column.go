@@ -2,7 +2,9 @@ package rows
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -96,7 +98,10 @@ func (c *Column) number(row *Row) (float64, bool, error) {
 	cell, err := c.Of(row)
 	switch records.KindOf(cell) {
 	case records.Number:
-		return records.NumberOf(cell), true, nil
+		if n := records.NumberOf(cell); !math.IsNaN(n) {
+			return n, true, nil
+		}
+		return 0, false, c.run.fault(c.Name, errors.New("nan is not a number"))
 	case records.String:
 		n, ok, err := ParseCell(records.StringOf(cell))
 		if err != nil {
@@ -115,7 +120,7 @@ func ParseCell(text []byte) (float64, bool, error) {
 	if len(text) == 0 || text[0] <= ' ' && len(bytes.TrimSpace(text)) == 0 {
 		return 0, false, nil
 	}
-	n, err := records.ParseNumber(text)
+	n, err := records.ParseFinite(text)
 	return n, err == nil, err
 }
 

@@ -25,7 +25,13 @@ func (r *Run) Whole(label string, descending bool) Keyer {
 		}
 		return tuple
 	}
-	return r.Key(label, []*Column{column}).Of
+	key, aligned := r.Key(label, []*Column{column}), r.Aligned(label+" key")
+	return func(row *Row) ([]byte, error) {
+		if err := aligned(row); err != nil {
+			return nil, err
+		}
+		return key.Of(row)
+	}
 }
 
 // Identity gives equal keys to equal items, whatever the order of their columns. Text spells nested tables.

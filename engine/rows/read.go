@@ -40,13 +40,13 @@ func (c *Choice) Shape(names []string) (shape *Shape, places []int) {
 // through reads a piece to its end, calling step until that returns false or an error.
 func (r *Run) through(lines *formats.Lines, step func() (bool, error)) error {
 	defer lines.Close()
+	defer func() { r.Skipped += lines.Skipped }()
 	r.at = lines.At
 	for n := 1; ; n++ {
 		more, err := step()
 		if err != nil {
 			return err
 		} else if !more {
-			r.Skipped += lines.Skipped
 			return lines.Err()
 		}
 		if n%rowsPerReport == 0 {

@@ -19,6 +19,8 @@ type Report struct {
 	// Keys holds, by label, the first key that was not nil.
 	Keys   map[string]*FirstKey
 	Sample [][]byte
+
+	layouts map[string][]string // by label, the columns of a step that takes them by position
 }
 
 // Use is what became of the requests for a column.
@@ -34,7 +36,9 @@ type FirstKey struct {
 }
 
 // NewReport returns the report of no rows.
-func NewReport() *Report { return &Report{Uses: map[string]*Use{}, Keys: map[string]*FirstKey{}} }
+func NewReport() *Report {
+	return &Report{Uses: map[string]*Use{}, Keys: map[string]*FirstKey{}, layouts: map[string][]string{}}
+}
 
 // Encode returns the report as bytes that Add takes. Each entry is a tag and three cells.
 func (r *Report) Encode() []byte {
@@ -54,13 +58,16 @@ func (r *Report) Encode() []byte {
 	for _, label := range slices.Sorted(maps.Keys(r.Keys)) {
 		add('k', label, r.Keys[label].Column, r.Keys[label].Cell)
 	}
+	for _, label := range slices.Sorted(maps.Keys(r.layouts)) {
+		add('l', label, "", appendNames(nil, r.layouts[label]))
+	}
 	for _, key := range r.Sample {
 		add('s', "", "", key)
 	}
 	return dst
 }
 
-// Add takes in the encoded report of the rows that follow. It fails if their keys have another type.
+// Add takes in the encoded report of the rows that follow. It fails if their keys have another type, or their columns do not line up.
 func (r *Report) Add(encoded []byte) error {
 	head := appendCell(nil, reportVersion)
 	if len(encoded) < len(head) || string(encoded[:len(head)]) != string(head) {
@@ -101,6 +108,8 @@ func (r *Report) addEntry(tag byte, name, text string, cell []byte) error {
 		} else if len(cell) > 0 && records.KindOf(cell) != records.KindOf(first.Cell) {
 			return fmt.Errorf("%s%w", faultPrefix(text), mixedTypes(cell, first.Cell))
 		}
+	case 'l':
+		return r.addLayout(name, readNames(cell))
 	case 's':
 		r.Sample = append(r.Sample, cell)
 	}

@@ -89,23 +89,12 @@ func appendShape(dst []byte, shape *Shape) []byte {
 	if shape.Form == List {
 		return dst
 	}
-	for _, names := range [][]string{shape.Names, shape.Unread} {
-		for _, name := range names {
-			dst = appendCell(dst, name)
-		}
-	}
-	return dst
+	return appendNames(appendNames(dst, shape.Names), shape.Unread)
 }
 
 func readShape(definition []byte) *Shape {
 	count, n := binary.Uvarint(definition[1:])
-	form, rest := Form(definition[0]), definition[1+n:]
-	var names []string
-	for len(rest) > 0 {
-		var name []byte
-		name, rest = cutCell(rest)
-		names = append(names, string(name))
-	}
+	form, names := Form(definition[0]), readNames(definition[1+n:])
 	for form == List && len(names) < int(count) {
 		names = append(names, strconv.Itoa(len(names)+1))
 	}

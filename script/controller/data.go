@@ -135,7 +135,7 @@ func (c *controller) Open(L *lua.LState, origin *data.Origin, view wire.View) ([
 }
 
 // CheckTarget implements data.Host.
-func (c *controller) CheckTarget(path string) error { return c.Master.CheckTarget(path) }
+func (c *controller) CheckTarget(path string, dir bool) error { return c.Master.CheckTarget(path, dir) }
 
 func (c *controller) dataWorkers(L *lua.LState) int {
 	d := data.Check(L, 1)

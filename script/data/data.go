@@ -42,8 +42,8 @@ type Host interface {
 	Describe(L *lua.LState, origin *Origin) (*wire.Source, error)
 	// Open makes a view readable on this machine.
 	Open(L *lua.LState, origin *Origin, view wire.View) ([]files.Section, error)
-	// CheckTarget says why a folder may not be published at path.
-	CheckTarget(path string) error
+	// CheckTarget says why a model may not publish a file, or a folder if dir is set, at path.
+	CheckTarget(path string, dir bool) error
 }
 
 // New returns the whole of origin.
@@ -223,9 +223,9 @@ func Sections(L *lua.LState, d *Data) []files.Section {
 	return d.View.Cut(sections)
 }
 
-// CheckTarget raises an error if a folder may not be published at path.
-func CheckTarget(L *lua.LState, path string) {
-	if err := hostOf(L).CheckTarget(path); err != nil {
+// CheckTarget raises an error if a model may not publish a file, or a folder if dir is set, at path.
+func CheckTarget(L *lua.LState, path string, dir bool) {
+	if err := hostOf(L).CheckTarget(path, dir); err != nil {
 		L.RaiseError("%s", err)
 	}
 }

@@ -33,8 +33,11 @@ func function(L *lua.LState, name string, fn lua.LGFunction) modules.Field {
 }
 
 func listOf(L *lua.LState, in *recordlib.Input, options lua.LValue) *graph.List {
-	o := recordlib.OptionsOf(L, options, "vertices", "undirected")
+	o := recordlib.OptionsOf(L, options, "vertices", "undirected", "separator")
 	list := &graph.List{Options: in.Options, Vertices: o.Flag("vertices"), Undirected: o.Flag("undirected"), SkipOption: "skip"}
+	if o.Has("separator") {
+		list.Separator = recordlib.Separator(L, o.Get("separator"))
+	}
 	if list.Vertices {
 		list.SkipOption = "skip_vertices"
 	}

@@ -2,6 +2,7 @@ package recordlib
 
 import (
 	"errors"
+	"fmt"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -66,11 +67,25 @@ func (c *cursor) endPiece() {
 	}
 	if c.lines != nil {
 		c.err = c.lines.Err()
-		if t, ok := task.Lookup(c.m.L); ok && c.lines.Skipped > 0 {
-			t.Count("bad_records", float64(c.lines.Skipped))
+		if c.err == nil {
+			ReportSkipped(c.m.L, c.lines.Skipped)
 		}
 	}
 	c.lines, c.pairs, c.decode, c.passed = nil, nil, nil, 0
+}
+
+// ReportSkipped adds bad records to the task's counter. A controller has none, and is told on stderr.
+func ReportSkipped(L *lua.LState, n int64) {
+	if n == 0 {
+		return
+	}
+	if t, ok := task.Lookup(L); ok {
+		t.Count("bad_records", float64(n))
+		return
+	}
+	stderr := L.GetField(L.GetGlobal("io"), "stderr")
+	push(L, L.GetField(stderr, "write"), stderr, lua.LString(fmt.Sprintf("bad records skipped: %d\n", n)))
+	L.Call(2, 0)
 }
 
 func (c *cursor) open(piece formats.Piece) (err error) {

@@ -127,6 +127,7 @@ func (p *Program) Start() (stdin io.Writer, wait func() *formats.Lines) {
 	check(f.L, f.program.Start())
 	return &f.program, func() *formats.Lines {
 		check(f.L, f.program.Wait())
+		check(f.L, endLastLine(f.program.Stdout.Name()))
 		return f.printed()
 	}
 }

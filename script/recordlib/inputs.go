@@ -121,6 +121,10 @@ func directory(L *lua.LState) int {
 }
 
 func checkOutput(L *lua.LState) int {
-	data.CheckTarget(L, L.CheckString(1))
+	kind := L.OptString(2, "directory")
+	if kind != "directory" && kind != "file" {
+		L.ArgError(2, `"directory" or "file" expected`)
+	}
+	data.CheckTarget(L, L.CheckString(1), kind == "directory")
 	return 0
 }

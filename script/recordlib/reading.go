@@ -43,12 +43,21 @@ func readingOf(o options) Reading {
 	return r
 }
 
+// Separator checks the option of that name. A backslash and a t, as a shell passes them on, are a tab.
+func Separator(L *lua.LState, given lua.LValue) byte {
+	text, _ := given.(lua.LString)
+	if text == `\t` {
+		return '\t'
+	}
+	if len(text) != 1 || text == `"` || text == "\n" || text == "\r" || text == "\x00" {
+		fail(L, `separator must be one ASCII character, such as ";" or "\t", not %s`, describe(given))
+	}
+	return text[0]
+}
+
 func (r *Reading) readTableOptions(o options) {
-	if separator := o.text("separator"); o.has("separator") {
-		if len(separator) != 1 || separator == `"` || separator == "\n" || separator == "\r" || separator == "\x00" {
-			o.refuse("separator", `one ASCII character, such as ";" or "\t"`)
-		}
-		r.Separator = separator[0]
+	if o.has("separator") {
+		r.Separator = Separator(o.L, o.get("separator"))
 	}
 	if r.Format == "tsv" {
 		r.Format, r.Separator = "csv", cmp.Or(r.Separator, '\t')

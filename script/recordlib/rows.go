@@ -192,7 +192,7 @@ func (r *csvRows) cell(L *lua.LState, i int, number bool) lua.LValue {
 	if len(bytes.TrimSpace(field)) == 0 {
 		return lua.LNil
 	}
-	n, err := records.ParseNumber(field)
+	n, err := records.ParseFinite(field)
 	if err != nil {
 		check(L, r.Bad(r.Label(i), err))
 		return nil

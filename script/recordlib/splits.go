@@ -27,6 +27,7 @@ const (
 // splitter plans the splits of one input.
 type splitter struct {
 	L       *lua.LState
+	m       *module
 	given   options
 	reading Reading
 	shared  *lua.LTable // the reading options of splits of whole files
@@ -39,7 +40,7 @@ type splitter struct {
 
 func (m *module) splits(L *lua.LState) int {
 	o := optionsOf(L, L.Get(2), append([]string{"split_size", "tasks"}, readingOptions...)...)
-	s := &splitter{L: L, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0)}
+	s := &splitter{L: L, m: m, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0)}
 	s.shared, s.reading.Text = s.copyReading(), m.text()
 	inputs := Inputs(L, L.Get(1))
 	sizes := make([]int64, len(inputs))
@@ -117,7 +118,7 @@ func (s *splitter) cut(d *data.Data, size int64) bool {
 		cut = formats.CutCSV
 	}
 	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, s.size)
-	if check(s.L, err); cuts.Offsets == nil {
+	if check(s.L, err); cuts.Offsets == nil || s.reading.SkipBad && !s.startsWell(d, cuts) {
 		return false
 	}
 	s.endPack()
@@ -131,6 +132,25 @@ func (s *splitter) cut(d *data.Data, size int64) bool {
 		}
 	}
 	return true
+}
+
+// startsWell reports whether the first piece has a good record. If not, every
+// record of the file may be bad, and only a reader of all of it can tell.
+func (s *splitter) startsWell(d *data.Data, cuts formats.Cuts) bool {
+	if s.reading.Format != "csv" && s.reading.Format != "jsonl" {
+		return true
+	}
+	in, start := &Input{Reading: s.reading}, cuts.Offsets[0]
+	in.Options = cuts.Options
+	for _, section := range data.Sections(s.L, d.Range(start, cuts.Offsets[1]-start)) {
+		in.Pieces = append(in.Pieces, formats.Piece{Section: section, Start: start})
+	}
+	c := s.m.newCursor(in)
+	if !c.advance() {
+		return false
+	}
+	defer c.lines.Close()
+	return c.decode(s.L) != nil
 }
 
 // readingOfPieces returns the reading options with what the start of the file said.

@@ -2,6 +2,7 @@ package rowlib
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -116,6 +117,9 @@ func (e *encoder) addFields(t *lua.LTable) *rows.Shape {
 		if index > 0 {
 			key = lua51.Number(e.r.L, float64(index))
 		}
+		if n, ok := key.(lua.LNumber); ok {
+			items = e.keepNulls(t, items, int(n)-1)
+		}
 		if !isName && key != lua.LNumber(items+1) {
 			return nil
 		} else if !isName {
@@ -125,14 +129,25 @@ func (e *encoder) addFields(t *lua.LTable) *rows.Shape {
 			e.add(string(name), value)
 		}
 	}
-	switch items {
+	switch e.keepNulls(t, items, math.MaxInt) {
 	case 0:
 		return e.shapes.Of(rows.Loose, e.Names)
 	case len(e.Names):
-		return e.shapes.List(items)
+		return e.shapes.List(len(e.Names))
 	default:
 		return nil
 	}
+}
+
+// keepNulls adds the empty cells that follow the first items of the list that t was made of,
+// up to a length. It returns how many items there are then.
+func (e *encoder) keepNulls(t *lua.LTable, items, length int) int {
+	if lua.LValue(t) == e.made && e.from.Form == rows.List {
+		for ; items < min(length, len(e.from.Cells)) && len(e.from.Cells[items]) == 0; items++ {
+			e.End("")
+		}
+	}
+	return items
 }
 
 // An emitter stands behind the emit of a user's function.

@@ -18,7 +18,6 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/table"
 	"github.com/tfengine/tfengine/script/recordlib"
 	"github.com/tfengine/tfengine/script/spelling"
-	"github.com/tfengine/tfengine/script/task"
 )
 
 // Open returns the module's table.
@@ -81,9 +80,7 @@ func runSteps(L *lua.LState) int {
 		r.Reading(nil)
 		recordlib.Check(L, err)
 	}
-	if t, ok := task.Lookup(L); ok && r.Skipped > 0 {
-		t.Count("bad_records", float64(r.Skipped))
-	}
+	recordlib.ReportSkipped(L, r.Skipped)
 	L.Push(lua.LString(r.Encode()))
 	return 1
 }

@@ -116,7 +116,13 @@ func (r *run) pipe(given spec, next rows.Push) rows.Push {
 		defer r.Reading(nil)
 		return r.EachLine(wait(), next)
 	})
-	return r.writeLines(stdin, rows.Tabbed(r.text))
+	aligned, write := r.Aligned(given.Text("label")+" pipe"), r.writeLines(stdin, rows.Tabbed(r.text))
+	return func(row *rows.Row) error {
+		if err := aligned(row); err != nil {
+			return err
+		}
+		return write(row)
+	}
 }
 
 // reduce pushes one item at the end, if it got any.

@@ -129,7 +129,7 @@ func (r *runner) Open(_ *lua.LState, origin *data.Origin, view wire.View) ([]fil
 }
 
 // CheckTarget implements data.Host.
-func (r *runner) CheckTarget(string) error {
+func (r *runner) CheckTarget(string, bool) error {
 	return fmt.Errorf("a task cannot publish; write an output, and let the controller save it")
 }
 

@@ -37,6 +37,7 @@ function Vertex:aggregate(name, value) end
 ---@class graph.Kind
 ---@field vertices? boolean the file lists ids, not edges
 ---@field undirected? boolean emit each edge in both directions
+---@field separator? string between the fields, in place of blanks
 
 ---@class graph.Step
 ---@field partition Data from graph.link

@@ -168,8 +168,9 @@ function records.part(data, index) end
 ---@return Data
 function records.directory(parts, suffix) end
 
----Raises an error now if a directory could not be published at this path.
+---Raises an error now if an output could not be published at this path, or would replace an input of the job.
 ---@param path string
-function records.check_output(path) end
+---@param kind? "directory"|"file" a directory by default
+function records.check_output(path, kind) end
 
 return records
