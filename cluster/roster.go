@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,8 +104,7 @@ func (r *roster) NotifyLeave(node *memberlist.Node) {
 	}
 	delete(r.live, node.Name)
 	if member.Worker { // any other node is short-lived, and looks for the workers itself
-		r.lost = append(r.lost, lostMember{member, time.Now()})
-		r.lost = r.lost[max(0, len(r.lost)-maxLost):]
+		r.addLost(member)
 	}
 	r.signal()
 }
@@ -128,5 +128,32 @@ func (r *roster) NodeMeta(int) []byte {
 func (*roster) NotifyUpdate(*memberlist.Node)   {}
 func (*roster) NotifyMsg([]byte)                {}
 func (*roster) GetBroadcasts(int, int) [][]byte { return nil }
-func (*roster) LocalState(bool) []byte          { return nil }
-func (*roster) MergeRemoteState([]byte, bool)   {}
+
+// LocalState tells of the workers that this one has lost, since a run may be able to reach them.
+func (r *roster) LocalState(bool) []byte {
+	if !r.self.Worker {
+		return nil
+	}
+	state, _ := json.Marshal(r.lostWorkers()) // strings and a flag always encode
+	return state
+}
+
+// MergeRemoteState has a run look for the workers that another node has lost.
+func (r *roster) MergeRemoteState(state []byte, _ bool) {
+	var rumoured []Member
+	if r.self.Worker || json.Unmarshal(state, &rumoured) != nil {
+		return
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, member := range rumoured {
+		if _, live := r.live[member.ID]; !live && !slices.ContainsFunc(r.lost, func(m lostMember) bool { return m.ID == member.ID }) {
+			r.addLost(member)
+		}
+	}
+}
+
+func (r *roster) addLost(member Member) {
+	r.lost = append(r.lost, lostMember{member, time.Now()})
+	r.lost = r.lost[max(0, len(r.lost)-maxLost):]
+}

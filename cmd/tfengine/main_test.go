@@ -94,7 +94,7 @@ func TestScripts(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:      "testdata/script",
-		Deadline: time.Now().Add(2 * hangAfter),
+		Deadline: time.Now().Add(3 * hangAfter),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			env.Setenv(cluster.KeyVariable, os.Getenv(cluster.KeyVariable))

@@ -66,7 +66,10 @@ func TestWorkersThatCannotReachEachOther(t *testing.T) {
 	box.mark("go")
 	job.prints("300000\n")
 	expectParts(box, "out", want)
-	// A job that begins only now finds both too.
+	// A job that begins after they have given each other up finds both too.
+	box.eventually("w1 to lose w2", func() bool {
+		return !strings.Contains(net.start("workers", "--join", net.workers[0].addr).expect(0), "\nw2")
+	})
 	box.remove("out")
 	net.run().prints("300000\n")
 	expectParts(box, "out", want)

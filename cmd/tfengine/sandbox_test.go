@@ -15,7 +15,7 @@ import (
 )
 
 // hangAfter only keeps a broken build from hanging the tests; nothing is expected to come near it.
-const hangAfter = 3 * time.Minute
+const hangAfter = 5 * time.Minute
 
 // sandbox is a directory in which a test runs the real binary.
 type sandbox struct {

@@ -7,14 +7,20 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tfengine/tfengine/engine/records"
 )
 
+// Compiled on first use, because every process would pay for them at its start.
 var (
-	keyOption  = regexp.MustCompile(`^-k([1-9]\d{0,8})(?:\.([1-9]\d{0,8}))?([nr]*)(?:,([1-9]\d{0,8})(?:\.(\d{1,9}))?([nr]*))?$`)
-	flagOption = regexp.MustCompile(`^-[nr]+$`)
+	keyOption  = lazily(`^-k([1-9]\d{0,8})(?:\.([1-9]\d{0,8}))?([nr]*)(?:,([1-9]\d{0,8})(?:\.(\d{1,9}))?([nr]*))?$`)
+	flagOption = lazily(`^-[nr]+$`)
 )
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // A stretch is one -k option. Fields and bytes count from 1. A lastField of
 // 0 is the end of the key, and a lastByte of 0 the end of the field.
@@ -36,11 +42,11 @@ func ParseKeyFields(options, separator string) (*KeyFields, error) {
 	k := &KeyFields{separator: []byte(cmp.Or(separator, "\t"))}
 	var flags string
 	for _, option := range strings.Fields(strings.ReplaceAll(options, "-k ", "-k")) {
-		if flagOption.MatchString(option) {
+		if flagOption().MatchString(option) {
 			flags += option[1:]
 			continue
 		}
-		m := keyOption.FindStringSubmatch(option)
+		m := keyOption().FindStringSubmatch(option)
 		if m == nil {
 			return nil, fmt.Errorf(`%q is not a key option such as "-k1,1", "-k2.1,2.4" or "-k3,3nr"`, option)
 		}
