@@ -148,7 +148,7 @@ func (s *Supervisor) revive(p *task, wanted *datum) error {
 	case p.failure != nil && p.failure.Reason == wire.ReasonInput:
 		return errors.New(p.failure.Message) // it names the root cause already
 	case p.failure != nil:
-		return fmt.Errorf("%s failed: %s", p, p.failure.Message)
+		return fmt.Errorf("%s failed: %s%s", p, p.failure.Message, p.failure.StderrEnd())
 	case p.rebuildable():
 		p.retried, p.deaths, p.mishaps, p.killed = 0, 0, 0, false
 		s.retry(p)

@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tfengine/tfengine/store/blob"
@@ -133,6 +134,17 @@ type Failure struct {
 	// Neither of these is the task's fault, so the supervisor tries again.
 	Unavailable *Unavailable
 	DiskFull    bool
+}
+
+// StderrEnd returns the last lines of stderr, to follow a message; or "".
+func (f *Failure) StderrEnd() string {
+	const mostLines = 20
+	stderr := strings.TrimRight(f.Stderr, "\r\n")
+	if stderr == "" {
+		return ""
+	}
+	lines := strings.Split(stderr, "\n")
+	return "\nthe end of its stderr:\n\t" + strings.Join(lines[max(len(lines)-mostLines, 0):], "\n\t")
 }
 
 // Stdout is the name of the output that holds what a task printed.

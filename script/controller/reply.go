@@ -60,15 +60,10 @@ func (h *handle) errorText() string {
 		fmt.Fprintf(&text, " after %d attempts", h.notice.Attempts)
 	}
 	text.WriteString(": " + failure.Message)
-	if h.program != nil {
+	if h.program != nil && failure.Reason != wire.ReasonInput {
 		text.WriteString("\ncommand: " + rerun.Line(h.program))
 	}
-	if stderr := strings.TrimRight(failure.Stderr, "\r\n"); stderr != "" {
-		const mostLines = 20
-		lines := strings.Split(stderr, "\n")
-		text.WriteString("\nthe end of its stderr:\n\t" + strings.Join(lines[max(len(lines)-mostLines, 0):], "\n\t"))
-	}
-	return text.String()
+	return text.String() + failure.StderrEnd()
 }
 
 func (c *controller) replyField(L *lua.LState, h *handle, key string) lua.LValue {
