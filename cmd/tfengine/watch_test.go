@@ -113,6 +113,7 @@ send(RunTask { name = "lua", cwd = ".", fn = function()
   while not io.open("go") do sleep(0.02) end
 end })`)
 	box.start("run", "--detach", "job.lua", "--m", "2").expect(2, `--m`)
+	box.start("cancel", "").expect(2, `JOB is empty`)
 	box.mustMatch(box.ok("run", "--detach", "job.lua", "--help"), `--n`)
 	id := strings.TrimSuffix(box.ok("run", "--detach", "--cpus", "3", "--memory", "1GB", "job.lua"), "\n")
 	t.Cleanup(func() { box.start("cancel", id).wait() })

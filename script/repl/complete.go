@@ -16,6 +16,9 @@ import (
 // complete is called by the line editor, on its goroutine. It runs no Lua code.
 func (r *REPL) complete(text string, cursor int) (head string, words []string, tail string) {
 	before, tail := string([]rune(text)[:cursor]), string([]rune(text)[cursor:])
+	if tab := tabInString(r.unfinished + before); tab != "" {
+		return before, []string{tab}, tail
+	}
 	head = strings.TrimRightFunc(before, isNamePart)
 	start := before[len(head):]
 	if start == "" && !strings.HasSuffix(head, ".") && !strings.HasSuffix(head, ":") {

@@ -41,6 +41,8 @@ type REPL struct {
 	session *controller.Session
 	locals  locals
 	lines   int // read so far
+
+	unfinished string // the earlier lines of the piece that is being typed
 }
 
 // New returns a REPL that owns the terminal until it is closed.
@@ -112,6 +114,7 @@ func (r *REPL) read(L *lua.LState) (*line, error) {
 	for prompt, first := "> ", r.lines+1; ; prompt = ">> " {
 		var text string
 		var err error
+		r.unfinished = strings.Join(typed, "\n") + "\n"
 		r.session.Wait(L, func() { text, err = r.readLine(prompt) })
 		switch {
 		case errors.Is(err, errAborted):

@@ -14,7 +14,7 @@ import (
 const cancelPatience = 20 * time.Second
 
 func cancelCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cancel [JOB]", Short: "Stop a job as Ctrl-C does, so that it can be resumed", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "cancel [JOB]", Short: "Stop a job as Ctrl-C does, so that it can be resumed", Args: jobArgs(1)}
 	return aboutJob(cmd, func(job *jobs.Glimpse, _ []string) error {
 		say := newTerminal(true).warn
 		if job.State != jobs.Running {

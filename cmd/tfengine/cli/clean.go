@@ -21,7 +21,7 @@ func cleanCommand() *cobra.Command {
 		Long: "Remove the journal and data of one job, or of all that are not running; they can then not be resumed.\n" +
 			"With no JOB, the data of stopped workers that used this state directory goes too.\n" +
 			"With --cache and no JOB, remove only the cached results. Saved outputs are never touched.",
-		Args: cobra.MaximumNArgs(1),
+		Args: jobArgs(1),
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			root, err := state.root()
 			if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -236,10 +237,13 @@ func (r *jobRun) stopEngine(succeeded bool) (err error) {
 // conclude stops the engine, records how the job ended and tells the user.
 func (r *jobRun) conclude(err error) error {
 	state, status := jobs.Failed, exitFailed
+	var reason error // why it failed, if the script itself gave no error
 	help, isHelp := errors.AsType[params.Help](err)
 	_, isUsage := errors.AsType[params.UsageError](err)
 	if exit, ok := errors.AsType[controller.Exit](err); ok {
-		status, err = int(exit), nil
+		if status, err = int(exit), nil; status != 0 {
+			reason = fmt.Errorf("the script called os.exit(%d)", status)
+		}
 	} else if err == nil || isHelp {
 		status, err = 0, nil
 	} else if isUsage {
@@ -257,17 +261,26 @@ func (r *jobRun) conclude(err error) error {
 	if status == 0 {
 		state = jobs.Done
 	}
+	if err != nil && r.master != nil && len(r.master.Progress().Stages) == 0 {
+		r.detached.reattach() // it never got under way, so a caller that still waits gets the error
+	}
 	defer r.detached.release()
 	tell := sync.OnceFunc(func() {
+		if r.session == nil {
+			r.terminal.endLine()
+		}
 		if err != nil {
 			r.terminal.warn(err.Error())
+		}
+		if reason != nil {
+			r.terminal.summary(reason.Error())
 		}
 		r.summarize(state)
 	})
 	if r.detached != nil {
 		tell() // logs --follow stops reading once the job has ended
 	}
-	r.job.Ending = r.ending(err)
+	r.job.Ending = r.ending(cmp.Or(err, reason))
 	if endErr := r.job.End(state); endErr != nil {
 		r.terminal.warn("cannot record the end of the job: " + endErr.Error())
 	}

@@ -26,7 +26,7 @@ func logsCommand() *cobra.Command {
 		Short: "Show what tasks printed, and how to run failed ones by hand",
 		Long: "Show what a job's tasks printed, why they failed, and how to run the failed ones by hand.\n" +
 			"JOB may be \"latest\", and TASK is a task's number or name. Without TASK, a detached job's own output is shown too.",
-		Args: cobra.MaximumNArgs(2),
+		Args: jobArgs(2),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the job ends")
 	cmd.Flags().BoolVar(&selection.Failed, "failed", false, "show only the tasks that failed")

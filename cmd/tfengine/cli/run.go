@@ -101,7 +101,7 @@ func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:                   "resume [FLAGS] [JOB]",
 		Short:                 "Go on with a job, by default the latest, reusing the tasks that finished",
-		Args:                  cobra.MaximumNArgs(1),
+		Args:                  jobArgs(1),
 		DisableFlagsInUseLine: true,
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			return resumeJob(&flags, strings.Join(args, ""))

@@ -56,6 +56,16 @@ func (t *terminal) warn(message string) {
 	fmt.Fprintln(os.Stderr, "tfengine:", printable(message))
 }
 
+// endLine ends a line that the script has printed a part of.
+func (t *terminal) endLine() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.midLine {
+		t.midLine = false
+		fmt.Fprintln(os.Stderr)
+	}
+}
+
 func (t *terminal) summary(message string) {
 	if !t.quiet {
 		t.warn(message)

@@ -24,6 +24,17 @@ func watchCommands() []*cobra.Command {
 	return []*cobra.Command{jobsCommand(), statusCommand(), logsCommand(), cancelCommand(), uiCommand(), traceCommand()}
 }
 
+// jobArgs allows up to most arguments, of which the first names a job. An empty
+// one is usually an unset variable, and must not stand for the latest job.
+func jobArgs(most int) cobra.PositionalArgs {
+	return cobra.MatchAll(cobra.MaximumNArgs(most), func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 && args[0] == "" {
+			return usageError("JOB is empty; give a job's id, or \"latest\"")
+		}
+		return nil
+	})
+}
+
 // aboutJob completes a command whose first argument names a job, by default the latest.
 func aboutJob(cmd *cobra.Command, run func(job *jobs.Glimpse, more []string) error) *cobra.Command {
 	var state stateFlag
@@ -58,7 +69,9 @@ func jobsCommand() *cobra.Command {
 				return err
 			}
 			list, err := recap.List(root, recap.Of)
-			if err != nil {
+			if err != nil && len(list) == 0 {
+				return err
+			} else if err != nil {
 				newTerminal(true).warn(err.Error())
 			}
 			if asJSON {
@@ -83,7 +96,7 @@ func printJobs(list []recap.Summary) error {
 
 func statusCommand() *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{Use: "status [JOB]", Short: "Say how far a job is, and why its tasks wait", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "status [JOB]", Short: "Say how far a job is, and why its tasks wait", Args: jobArgs(1)}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")
 	return aboutJob(cmd, func(job *jobs.Glimpse, _ []string) error {
 		job, answer := recap.Ask(job)
@@ -191,7 +204,7 @@ func seconds(s float64) time.Duration { return recap.Roughly(time.Duration(s * f
 
 func traceCommand() *cobra.Command {
 	var path string
-	cmd := &cobra.Command{Use: "trace [JOB]", Short: "Write a job's timeline in the Chrome trace format", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "trace [JOB]", Short: "Write a job's timeline in the Chrome trace format", Args: jobArgs(1)}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `FILE` instead of stdout")
 	return aboutJob(cmd, func(job *jobs.Glimpse, _ []string) (err error) {
 		job, _ = recap.Ask(job)
