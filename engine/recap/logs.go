@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tfengine/tfengine/engine/activity"
@@ -163,7 +164,7 @@ func (l *Logs) reply(record *activity.Record) {
 		}
 		return
 	}
-	l.heading(task, "== task %d (%s) failed (%s): %s", task, l.stage(task).Name, record.Reason, record.Message)
+	l.heading(task, "== task %d (%s) failed (%s): %s", task, l.title(task), record.Reason, record.Message)
 	if isProgram {
 		l.heading(task, "-- to run it by hand, in bash:\n%s", script)
 	} else if !wasKilled(record) {
@@ -181,7 +182,7 @@ func (l *Logs) writeAttempt(a *attemptLog, state string) {
 		if a.worker != "" {
 			where = fmt.Sprintf(", attempt %d on %s", a.number, a.worker)
 		}
-		l.heading(a.task, "== task %d (%s)%s: %s", a.task, l.stage(a.task).Name, where, state)
+		l.heading(a.task, "== task %d (%s)%s: %s", a.task, l.title(a.task), where, state)
 		l.last.attempt, l.last.stream = a, ""
 	}
 	if !a.introduced && a.command != "" {
@@ -204,6 +205,11 @@ func (l *Logs) writeStream(task int, name string, text []byte) {
 	if l.put(task, text); l.Failed {
 		l.endLine(task)
 	}
+}
+
+// title is a task's name on one line.
+func (l *Logs) title(task int) string {
+	return strings.NewReplacer("\n", " ", "\r", " ").Replace(l.stage(task).Name)
 }
 
 // heading writes whole lines.

@@ -78,7 +78,7 @@ func (s *Supervisor) whyWaiting(t *task) string {
 	case saving:
 		return "has run, and waits for its outputs to reach the master"
 	case running:
-		return "waits for its turn on worker " + t.live[0].worker.Name + ", behind tasks of this job or another"
+		return t.live[0].whyHeld()
 	case queued:
 		return s.whyQueued(t.class)
 	}
@@ -93,6 +93,18 @@ func (s *Supervisor) whyWaiting(t *task) string {
 		state = "is running"
 	}
 	return fmt.Sprintf("waits for an input: %s, which %s", d.describe(), state)
+}
+
+// whyHeld names all that the attempt needs, since only its worker knows which of it is short.
+func (a *attempt) whyHeld() string {
+	needs := []string{fmt.Sprint("cpus = ", a.needs.CPUs)}
+	if a.needs.Memory > 0 {
+		needs = append(needs, "memory = "+humanize.Bytes(uint64(a.needs.Memory)))
+	}
+	if a.needs.GPUs > 0 {
+		needs = append(needs, fmt.Sprint("gpus = ", a.needs.GPUs))
+	}
+	return fmt.Sprintf("waits for %s on worker %s, behind tasks of this job or another", english.WordSeries(needs, "and"), a.worker.Name)
 }
 
 func firstMissing(data []*datum) *datum {

@@ -221,7 +221,9 @@ func (c *controller) killHandle(h *handle) {
 	h.heard = true
 	c.watches = slices.DeleteFunc(c.watches, func(watch *handle) bool { return watch == h })
 	if c.pending[h.id] != nil {
-		c.Master.Kill(h.id)
+		if c.main.err == nil { // otherwise the end of the job stops it, and it counts as unfinished
+			c.Master.Kill(h.id)
+		}
 	}
 	for _, part := range h.parts {
 		c.killHandle(part)
