@@ -302,7 +302,7 @@ function Dataset:write(dir, format)
     local stream, sink = prepare_writing(job, self, dir, "directory", format or "text")
     local written = job:run(stream, sink)
     local data = records.directory(written.parts, format == "parquet" and ".parquet" or "")
-    send(MoveData { data = data, to = dir }):wait()
+    send(MoveData { data = data, to = dir, drop = true }):wait()
     return written.count
   end)
 end

@@ -220,8 +220,7 @@ local function mapreduce(job)
     parts = run_phase(job.name or "map", splits, mapper(step_of(job, "map"), nil, outputs, 0), counters)
   end
   if job.output then
-    send(MoveData { data = records.directory(parts.text), to = job.output }):wait()
-    drop(parts.text)
+    send(MoveData { data = records.directory(parts.text), to = job.output, drop = true }):wait()
   end
   return setmetatable({ data = records.bundle(parts.pairs), counters = counters }, Result)
 end

@@ -277,7 +277,7 @@ local function collect(partitions, last, output)
     records.write(files, values)
   end, last)
   if output then
-    send(MoveData { data = records.directory(outputs(replies, "text")), to = output }):wait()
+    send(MoveData { data = records.directory(outputs(replies, "text")), to = output, drop = true }):wait()
     drop(outputs(replies, "text"))
   end
   return outputs(replies, "values")

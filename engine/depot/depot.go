@@ -43,6 +43,7 @@ type Depot struct {
 	copied   sync.Map // a file's blob.ID → the ID of its copy in Blobs
 	fetching sync.Map // blob.ID → chan struct{}, closed when the fetch ends
 	shunned  sync.Map // address → time.Time until which it is tried last
+	bands    bands
 
 	relayObjects atomic.Bool // this worker cannot read S3 itself
 }
@@ -89,6 +90,7 @@ func (d *Depot) Drop(id blob.ID) {
 	if copied, ok := d.copied.LoadAndDelete(id); ok {
 		id = copied.(blob.ID)
 	}
+	d.bands.forget(id)
 	d.Blobs.Remove(id)
 }
 
@@ -157,7 +159,12 @@ func (d *Depot) obtain(ctx context.Context, leaf *wire.Source) error {
 		if leaf.Kind == wire.File {
 			owner = leaf.ID.Hash.Uint64() // so that dropping one file leaves its twin
 		}
-		id, err := d.Blobs.Write(owner, write)
+		id, err := d.Blobs.Write(owner, func(draft *blob.Draft) error {
+			if d.Self == d.Master && leaf.Kind == wire.Blob { // it fetches to save or to publish
+				draft.ExpectSync()
+			}
+			return write(draft)
+		})
 		switch {
 		case err != nil:
 		case leaf.Kind == wire.File:

@@ -3,7 +3,6 @@ package depot
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -53,7 +52,7 @@ func (n *nodes) put(content string, holders ...string) wire.Source {
 	source := wire.Source{Kind: wire.Blob, Name: "blob", Size: int64(len(content)), Holders: holders}
 	for _, holder := range holders {
 		var err error
-		if source.ID, err = n.depots[holder].Blobs.Write(1, func(w io.Writer) error { return files.Copy(w, files.InMemory("", []byte(content))) }); err != nil {
+		if source.ID, err = n.depots[holder].Blobs.Write(1, func(w *blob.Draft) error { return files.Copy(w, files.InMemory("", []byte(content))) }); err != nil {
 			n.t.Fatal(err)
 		}
 	}

@@ -136,7 +136,7 @@ func (r *Reading) OpenEach(ctx context.Context, leaves []wire.Source) ([]files.S
 	for i := range leaves {
 		leaf := &leaves[i]
 		var err error
-		switch sections[i], err = r.openLocal(leaf); {
+		switch sections[i], err = r.openLocal(leaf, len(leaves)); {
 		case err == nil:
 		case !errors.Is(err, blob.ErrMissing):
 			return nil, err
@@ -168,7 +168,11 @@ func (r *Reading) OpenEach(ctx context.Context, leaves []wire.Source) ([]files.S
 	return sections, fetches.Wait()
 }
 
-func (r *Reading) openLocal(leaf *wire.Source) (section files.Section, err error) {
+// openLocal opens one among so many leaves, or returns blob.ErrMissing.
+func (r *Reading) openLocal(leaf *wire.Source, among int) (section files.Section, err error) {
+	if section, ok := r.depot.fromBand(leaf, among); ok {
+		return section, nil
+	}
 	if leaf.Kind == wire.Inline {
 		section = files.InMemory(leaf.Name, leaf.Bytes)
 	} else if file, ok := r.depot.userFile(leaf); ok {

@@ -74,7 +74,7 @@ func (r *Reading) openForPeer(ctx context.Context, leaves []wire.Source) ([]file
 			err = await(ctx, fetch)
 		}
 		if err == nil {
-			sections[i], err = r.openLocal(&leaves[i])
+			sections[i], err = r.openLocal(&leaves[i], len(leaves))
 		}
 		if errors.Is(err, blob.ErrMissing) {
 			missing.Blobs = append(missing.Blobs, leaves[i].ID)

@@ -8,6 +8,7 @@ package executor
 
 import (
 	"github.com/tfengine/tfengine/engine/wire"
+	"github.com/tfengine/tfengine/store/blob"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -40,6 +41,7 @@ type Setup struct {
 type Response struct {
 	Results []wire.Result
 	Printed []wire.Printed
+	Written []blob.Receipt
 	// Alone says that the next task is running and that those after it are handed back.
 	Alone    bool
 	Status   *wire.Status

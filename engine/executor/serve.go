@@ -40,6 +40,7 @@ type server struct {
 	pending []wire.Assignment
 	results []wire.Result
 	printed []wire.Printed
+	written []blob.Receipt
 	running *Attempt
 	alone   bool
 	timer   *time.Timer
@@ -65,6 +66,7 @@ func Serve(run Runner) error {
 		idle.Stop()
 		if request.Setup != nil {
 			s.setup, s.blobs = request.Setup, blob.At(request.Setup.Blobs)
+			s.blobs.Written = s.noteWritten
 		}
 		s.runBatch(request, run)
 		idle.Reset(idleAfter)
@@ -123,6 +125,12 @@ func (s *server) tick() {
 
 func (s *server) notePrinted(printed wire.Printed) { s.printed = append(s.printed, printed) }
 
+func (s *server) noteWritten(receipt blob.Receipt) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = append(s.written, receipt)
+}
+
 // sendAlone ends the lease. The caller holds mu.
 func (s *server) sendAlone(response Response) {
 	s.pending, s.alone, response.Alone = nil, true, true
@@ -131,6 +139,7 @@ func (s *server) sendAlone(response Response) {
 
 func (s *server) send(response Response) {
 	response.Results, response.Printed, s.printed = s.results, s.printed, nil
+	response.Written, s.written = s.written, nil
 	if s.codec.Send(&response) != nil {
 		os.Exit(1) // the worker has gone
 	}

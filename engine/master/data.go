@@ -3,8 +3,6 @@ package master
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,71 +95,6 @@ func (m *Master) Open(id wire.DataID, view wire.View) (sections []files.Section,
 		return err
 	})
 	return sections, err
-}
-
-// Publish writes a view of a Data to target, whole or not at all.
-func (m *Master) Publish(id wire.DataID, view wire.View, target string) error {
-	return m.read(id, func(source *wire.Source) error {
-		source, err := source.Member(view.Member)
-		if err != nil {
-			return err
-		}
-		view := view
-		view.Member = ""
-		if err := m.checkTarget(target, source.Kind == wire.Directory); err != nil {
-			return err
-		}
-		m.chores <- struct{}{}
-		defer func() { <-m.chores }()
-		if isURL(target) {
-			return m.upload(source, view, target)
-		}
-		draft, err := files.NewDraft(target, m.config.Job.Scratch())
-		if err != nil {
-			return err
-		}
-		defer draft.Discard()
-		if err := m.write(source, view, draft.Path, true); err != nil {
-			return err
-		}
-		if err := m.ctx.Err(); err != nil {
-			return err
-		}
-		return draft.Publish()
-	})
-}
-
-func (m *Master) write(source *wire.Source, view wire.View, path string, durable bool) error {
-	if source.Kind == wire.Directory {
-		if err := os.MkdirAll(path, 0o777); err != nil {
-			return err
-		}
-		return eachMember(source, func(member *wire.Source) error {
-			return m.write(member, member.View, filepath.Join(path, member.Name), durable)
-		})
-	}
-	reading := m.depot.NewReading()
-	defer reading.Close()
-	sections, err := reading.Open(m.ctx, source, view)
-	if err != nil {
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	if source.Executable {
-		mode = 0o777
-	}
-	if err := files.Create(path, mode, durable, func(w io.Writer) error { return files.Copy(w, sections...) }); err != nil {
-		return withoutPath(err)
-	}
-	return reading.Verify()
-}
-
-// withoutPath hides the name of a draft, which means nothing to the user.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && files.IsFull(err) {
-		return pathErr.Err
-	}
-	return err
 }
 
 // CheckTarget says why a model may not publish a file, or a folder if dir is set, at target.

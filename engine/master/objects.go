@@ -86,7 +86,7 @@ func (m *Master) upload(source *wire.Source, view wire.View, target string) erro
 	}
 	defer os.RemoveAll(dir)
 	local := filepath.Join(dir, "content")
-	if err := m.write(source, view, local, false); err != nil {
+	if err := (&writing{Master: m}).write(source, view, local); err != nil {
 		return err
 	}
 	return s3.Publish(m.ctx, local, target)

@@ -18,8 +18,9 @@ type Sink struct {
 
 	small    []byte
 	size     int64
-	file     *os.File
+	file     *blob.Draft
 	buffered *bufio.Writer
+	synced   bool
 	err      error
 }
 
@@ -31,6 +32,9 @@ func (s *Sink) Write(p []byte) (int, error) {
 	}
 	if s.file == nil && s.err == nil {
 		if s.file, s.err = s.Blobs.Draft(); s.err == nil {
+			if s.synced {
+				s.file.ExpectSync()
+			}
 			s.buffered = bufio.NewWriterSize(s.file, 64<<10)
 			_, s.err = s.buffered.Write(s.small)
 		}
@@ -43,6 +47,9 @@ func (s *Sink) Write(p []byte) (int, error) {
 	}
 	return len(p), nil
 }
+
+// ExpectSync says, before the first write, that the output is likely to be published.
+func (s *Sink) ExpectSync() { s.synced = true }
 
 // Err is the first error that a write met.
 func (s *Sink) Err() error { return s.err }
@@ -59,15 +66,14 @@ func (s *Sink) Finish(owner uint64) (wire.Source, error) {
 	if err := errors.Join(s.err, s.buffered.Flush()); err != nil {
 		return wire.Source{}, err
 	}
-	id, err := s.Blobs.Add(s.file.Name(), owner)
+	id, err := s.file.Finish(owner)
 	return wire.Source{Kind: wire.Blob, Name: s.Name, Size: s.size, ID: id}, err
 }
 
 // Discard removes what Finish has not kept.
 func (s *Sink) Discard() {
 	if s.file != nil {
-		s.file.Close()
-		os.Remove(s.file.Name())
+		s.file.Discard()
 		s.file, s.err = nil, os.ErrClosed
 	}
 }

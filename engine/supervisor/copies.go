@@ -190,14 +190,7 @@ func (s *Supervisor) freeIfDropped(d *datum) {
 		return
 	}
 	d.freed = true
-	// Two outputs with the same bytes are one blob.
-	kept := map[blob.ID]bool{}
-	for i := range p.result.Outputs {
-		name := p.result.Outputs[i].Name
-		if !slices.ContainsFunc(p.outputs, func(o *datum) bool { return o.Output == name && o.dropped && o.users == 0 }) {
-			eachBlob(p.result.Outputs[i:i+1], func(leaf *wire.Source) { kept[leaf.ID] = true })
-		}
-	}
+	kept := p.keptBlobs(func(o *datum) bool { return o.dropped && o.users == 0 })
 	for _, id := range p.result.Blobs() {
 		if !kept[id] {
 			s.free(id)
@@ -219,4 +212,42 @@ func (s *Supervisor) free(id blob.ID) {
 	s.out.Drops = append(s.out.Drops, id) // the master may have read or relayed it
 	c.workers, c.atMaster, c.tree = nil, false, nil
 	c.changed()
+}
+
+// Spent returns the blobs that would be freed if a Data were dropped and its only user ended.
+// That user has called both Hold and Locate.
+func (s *Supervisor) Spent(id wire.DataID) []blob.ID { return s.data[id-1].spent(nil, 2) }
+
+func (d *datum) spent(ids []blob.ID, users int) []blob.ID {
+	if d.users != users {
+		return ids
+	}
+	for i, member := range d.members {
+		if d.Members[i].View == (wire.View{}) {
+			ids = member.spent(ids, 1)
+		}
+	}
+	p := d.producer
+	if p == nil || p.result == nil || p.phase != idle || p.result.Output(d.Output) == nil {
+		return ids
+	}
+	kept := p.keptBlobs(func(o *datum) bool { return o == d })
+	p.result.Output(d.Output).Leaves(func(leaf *wire.Source) {
+		if leaf.Kind == wire.Blob && !kept[leaf.ID] {
+			ids = append(ids, leaf.ID)
+		}
+	})
+	return ids
+}
+
+// keptBlobs returns the blobs of the outputs that stay. Two outputs with the same bytes are one blob.
+func (t *task) keptBlobs(goes func(*datum) bool) map[blob.ID]bool {
+	kept := map[blob.ID]bool{}
+	for i := range t.result.Outputs {
+		name := t.result.Outputs[i].Name
+		if !slices.ContainsFunc(t.outputs, func(o *datum) bool { return o.Output == name && goes(o) }) {
+			eachBlob(t.result.Outputs[i:i+1], func(leaf *wire.Source) { kept[leaf.ID] = true })
+		}
+	}
+	return kept
 }

@@ -66,6 +66,9 @@ func (r *batchRun) run() (wire.Result, error) {
 			break
 		}
 		r.session.reportPrinted(response.Printed)
+		for _, receipt := range response.Written {
+			r.session.depot.Blobs.Trust(receipt)
+		}
 		if r.focus != nil && len(response.Results) > 0 {
 			r.unwatch()
 			r.process.tidy(r.focus)

@@ -172,11 +172,13 @@ type Move struct {
 	To      string
 	Workers []string
 	All     bool
+	Drop    bool
 }
 
 var moveData = kind[Move]{"MoveData", []field[Move]{
 	{"data", func(m *Move, v lua.LValue) (err error) { m.Data, err = readData(v); return }},
 	{"to", func(m *Move, v lua.LValue) (err error) { m.To, err = readName(v); return }},
+	{"drop", func(m *Move, v lua.LValue) (err error) { m.Drop, err = readBool(v); return }},
 	{"workers", func(m *Move, v lua.LValue) (err error) {
 		if m.All = v == lua.LString("all"); !m.All {
 			m.Workers, err = oneOrMore(v, readName)

@@ -23,13 +23,15 @@ func (c *controller) sendMove(move *command.Move) (*handle, error) {
 		return nil, errors.New("MoveData takes to or workers, not both")
 	case move.To == "" && !toWorkers:
 		return nil, errors.New("MoveData needs a path in to, or workers")
+	case move.Drop && toWorkers:
+		return nil, errors.New("MoveData takes drop only with to")
 	case toWorkers:
 		return c.spread(move), nil
 	}
-	return c.write(move.Data, move.To), nil
+	return c.write(move.Data, move.To, move.Drop), nil
 }
 
-func (c *controller) write(d *data.Data, target string) *handle {
+func (c *controller) write(d *data.Data, target string, drop bool) *handle {
 	h, id := c.newHandle(moveHandle, fmt.Sprintf("writing %s to %s", d.Name, target)), c.declare(d.Origin)
 	release := c.Master.Hold(id)
 	// Two writes to one path land in the order in which they were sent.
@@ -42,7 +44,7 @@ func (c *controller) write(d *data.Data, target string) *handle {
 			<-previous
 		}
 		var notice supervisor.Notice
-		if err := c.Master.Publish(id, d.View, target); err != nil {
+		if err := c.Master.Publish(id, d.View, target, drop); err != nil {
 			notice.Failure = &wire.Failure{Reason: wire.ReasonError, Message: err.Error()}
 		}
 		release()

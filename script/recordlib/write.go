@@ -66,6 +66,9 @@ func (m *module) newOutput(given options, among int, inOrder bool) output {
 	}
 	file, err := task.Current(L).CreateOutput(name)
 	check(L, err)
+	if text != nil {
+		task.ExpectPublishing(file)
+	}
 	out := output{Output: records.NewOutput(file, o, text, inOrder && !given.has("order")), file: file}
 	if out.sink = out.Sink; given.has("order") {
 		out.sink = keyFields(given, "order").Ranking(out.Sink)

@@ -14,12 +14,14 @@ import (
 	"github.com/tfengine/tfengine/engine/rows"
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/recordlib"
+	"github.com/tfengine/tfengine/script/task"
 )
 
 const writeBufferSize = 256 << 10
 
 func (r *run) write(given spec) rows.Push {
 	file, _ := r.create(given)
+	task.ExpectPublishing(file)
 	names, format := given.Texts("columns"), given.Choice("format", "text", "csv", "tsv", "jsonl", "parquet")
 	var push rows.Push
 	if format == "parquet" {

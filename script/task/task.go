@@ -26,6 +26,14 @@ type Task interface {
 	Environ() []string
 }
 
+// ExpectPublishing says that an output, not yet written to, is in a form for the user.
+// It is then sent to the disk while it is written, which shortens the wait for its sync.
+func ExpectPublishing(output io.Writer) {
+	if file, ok := output.(interface{ ExpectSync() }); ok {
+		file.ExpectSync()
+	}
+}
+
 const registryKey = "tfengine.task"
 
 // Install makes t the task of a state.

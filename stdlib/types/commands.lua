@@ -64,11 +64,13 @@ function RunTask(fields) end
 ---@field data? Data
 ---@field to? string
 ---@field workers? "all"|string|string[]
+---@field drop? boolean drop the data once it is written to `to`, which spares copying it
 
 ---@class MoveData: MoveDataFields
 ---@field type "MoveData"
 ---@field set_data fun(self: MoveData, value: Data|nil): MoveData
 ---@field set_to fun(self: MoveData, value: string|nil): MoveData
+---@field set_drop fun(self: MoveData, value: boolean|nil): MoveData
 ---@field set_workers fun(self: MoveData, value: "all"|string|string[]|nil): MoveData
 
 ---@param fields? MoveDataFields

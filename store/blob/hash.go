@@ -61,7 +61,9 @@ func (id *ID) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+const bufferSize = 256 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // SumFile hashes the content of a file.
 func SumFile(path string) (Hash, error) {
@@ -70,7 +72,7 @@ func SumFile(path string) (Hash, error) {
 		return Hash{}, err
 	}
 	defer file.Close()
-	buffer := buffers.Get().(*[128 << 10]byte)
+	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
 	hasher := xxh3.New()
 	_, err = io.CopyBuffer(hasher, struct{ io.Reader }{file}, buffer[:])

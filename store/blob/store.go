@@ -1,7 +1,7 @@
 // Package blob keeps immutable files in a directory, each named by its ID, which
 // holds the hash of its content. Several processes may add to one directory. A blob
-// is checked against its name when it is first used and whenever it has been touched,
-// so blobs need no fsync: a damaged one reads as missing.
+// is checked against its name whenever it has been touched, or is left from an earlier
+// run, so blobs need no fsync: a damaged one reads as missing.
 package blob
 
 import (
@@ -9,10 +9,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,10 +23,11 @@ import (
 // ErrMissing says that a store has no sound copy of a blob.
 var ErrMissing = errors.New("missing or damaged")
 
-const draftPrefix = ".draft-"
-
 // Store is one directory of blobs. It is safe for concurrent use.
 type Store struct {
+	// Written is told of each finished Draft. It is Trust, unless another process does the reading.
+	Written func(Receipt)
+
 	dir      string
 	checking singleflight.Group
 	sound    sync.Map // ID → the files.Info at which it was checked
@@ -35,28 +35,38 @@ type Store struct {
 }
 
 // At returns the store in dir, which must exist before anything is added.
-func At(dir string) *Store { return &Store{dir: dir} }
+func At(dir string) *Store {
+	s := &Store{dir: dir}
+	s.Written = s.Trust
+	return s
+}
 
 // Dir is the store's directory.
 func (s *Store) Dir() string { return s.dir }
 
-func (s *Store) path(id ID) string { return filepath.Join(s.dir, id.String()) }
+func (s *Store) path(id ID) string { return s.dir + string(filepath.Separator) + id.String() }
 
 // Add moves a file on the store's file system into the store.
 func (s *Store) Add(path string, owner uint64) (ID, error) {
 	hash, err := SumFile(path)
 	id := ID{hash, owner}
-	if err != nil {
-		return id, err
+	if err == nil {
+		_, err = s.place(path, id)
 	}
-	if _, err := Seal(path); err != nil {
-		return id, err
+	return id, err
+}
+
+// place seals a file and makes it the blob id.
+func (s *Store) place(path string, id ID) (files.Stamp, error) {
+	sealed, err := Seal(path)
+	if err != nil {
+		return sealed, err
 	}
 	// A copy in use keeps its place, unless it is damaged.
 	if _, err := s.check(id); err == nil {
-		return id, os.Remove(path)
+		return sealed, os.Remove(path)
 	}
-	return id, os.Rename(path, s.path(id))
+	return sealed, os.Rename(path, s.path(id))
 }
 
 // Seal makes a file read-only and dates it back, so that a later write shows
@@ -86,51 +96,16 @@ func (s *Store) Link(path string, owner uint64) (ID, error) {
 	return s.Add(draft, owner)
 }
 
-// Copy adds a copy of a file.
-func (s *Store) Copy(path string, owner uint64) (ID, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return ID{}, err
-	}
-	defer file.Close()
-	return s.Write(owner, func(w io.Writer) error {
-		_, err := io.Copy(w, file)
-		return err
-	})
-}
-
-// Draft creates a file to write and then Add.
-func (s *Store) Draft() (*os.File, error) { return os.CreateTemp(s.dir, draftPrefix) }
-
-// RemoveDrafts removes what writers that were killed left. None may be at work.
-func (s *Store) RemoveDrafts() {
-	entries, _ := os.ReadDir(s.dir) // this is only tidying
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), draftPrefix) {
-			os.Remove(filepath.Join(s.dir, entry.Name()))
-		}
-	}
-}
-
-// Write adds the blob that write produces.
-func (s *Store) Write(owner uint64, write func(io.Writer) error) (ID, error) {
-	file, err := s.Draft()
-	if err != nil {
-		return ID{}, err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return ID{}, err
-	}
-	return s.Add(file.Name(), owner)
-}
-
-// Untouched reports whether a blob, or a link to it, is as it was at stamp. The change
-// time does not count, because making a link moves it.
+// Untouched reports whether a blob, or a link to it, is as it was at stamp.
 func Untouched(path string, stamp files.Stamp) bool {
 	now, err := files.Stat(path)
-	stamp.Changed = now.Changed
-	return err == nil && now.Stamp == stamp
+	return err == nil && alike(now.Stamp, stamp)
+}
+
+// alike leaves out the change time, because linking and renaming move it.
+func alike(a, b files.Stamp) bool {
+	a.Changed = b.Changed
+	return a == b
 }
 
 // Get returns the whole of a sound blob, or ErrMissing.
@@ -189,6 +164,13 @@ func (s *Store) check(id ID) (files.Info, error) {
 	}
 	s.sound.Store(id, info)
 	return info, nil
+}
+
+// HandOver gives a blob that is about to be removed the new name path, as an ordinary file that
+// was written just now. It reports false if the blob has other names or is on another file system.
+func (s *Store) HandOver(id ID, path string, mode fs.FileMode) bool {
+	info, err := files.Stat(s.path(id))
+	return err == nil && info.Links == 1 && s.stillSound(id, info) && files.Adopt(s.path(id), path, mode) == nil
 }
 
 // Remove deletes a blob if it is there.

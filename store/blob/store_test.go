@@ -13,7 +13,7 @@ import (
 
 func put(t *testing.T, s *Store, owner uint64, content string) ID {
 	t.Helper()
-	id, err := s.Write(owner, func(w io.Writer) error {
+	id, err := s.Write(owner, func(w *Draft) error {
 		_, err := io.WriteString(w, content)
 		return err
 	})
@@ -58,7 +58,7 @@ func TestDamageAfterACheckReadsAsMissing(t *testing.T) {
 
 func TestFailedWriteLeavesNothing(t *testing.T) {
 	s := At(t.TempDir())
-	_, err := s.Write(1, func(io.Writer) error { return io.ErrUnexpectedEOF })
+	_, err := s.Write(1, func(*Draft) error { return io.ErrUnexpectedEOF })
 	if left, _ := os.ReadDir(s.Dir()); !errors.Is(err, io.ErrUnexpectedEOF) || len(left) > 0 {
 		t.Errorf("got %v, and %v is left", err, left)
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -206,6 +208,26 @@ func Create(path string, mode fs.FileMode, durable bool, write func(io.Writer) e
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
+}
+
+// Adopt does what Create would with the content of another file, by linking to it. The caller syncs.
+func Adopt(from, path string, mode fs.FileMode) error {
+	// An empty file shows what the umask and the folder give to a new one.
+	if err := Create(path, mode, false, func(io.Writer) error { return nil }); err != nil {
+		return err
+	}
+	fresh, err := os.Stat(path)
+	if err := errors.Join(err, os.Remove(path)); err != nil {
+		return err
+	}
+	if err := os.Link(from, path); err != nil {
+		return err
+	}
+	group := int(fresh.Sys().(*syscall.Stat_t).Gid)
+	if err = errors.Join(os.Chown(path, -1, group), os.Chmod(path, fresh.Mode()), os.Chtimes(path, time.Time{}, fresh.ModTime())); err != nil {
+		os.Remove(path)
+	}
+	return err
 }
 
 // Replace writes a private file atomically.

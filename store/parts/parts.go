@@ -8,6 +8,7 @@ package parts
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/tfengine/tfengine/store/files"
 )
@@ -25,35 +26,60 @@ func AppendIndex(dst []byte, ends []int64) []byte {
 	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(ends))), mark...)
 }
 
+// File is a partitioned file that is open.
+type File struct {
+	*files.Reader
+	Count int
+	name  string
+	index int64
+}
+
+// Open reads how many partitions a file has. The caller closes it.
+func Open(whole files.Section) (*File, error) {
+	r, err := whole.Open()
+	if err != nil {
+		return nil, err
+	}
+	var trailer [trailerSize]byte
+	_, err = r.ReadAt(trailer[:], whole.Length-trailerSize)
+	count := int64(binary.LittleEndian.Uint32(trailer[:]))
+	f := &File{Reader: r, Count: int(count), name: whole.Name, index: whole.Length - trailerSize - 8*count}
+	if err != nil || string(trailer[4:]) != mark || f.index < 0 {
+		r.Close()
+		return nil, f.notPartitioned()
+	}
+	return f, nil
+}
+
+func (f *File) notPartitioned() error { return fmt.Errorf("%s is not a partitioned output", f.name) }
+
+// Offsets returns where up to n partitions start, from first on, and where the last of them ends.
+func (f *File) Offsets(first, n int) ([]int64, error) {
+	if first < 0 || first >= f.Count {
+		return nil, fmt.Errorf("%s has only %d partitions", f.name, f.Count)
+	}
+	offsets := make([]int64, min(n, f.Count-first)+1)
+	encoded, unstored := make([]byte, 8*len(offsets)), max(1-first, 0) // the index has no entry for the start of the file
+	_, err := f.ReadAt(encoded[8*unstored:], f.index+8*int64(first-1+unstored))
+	for i := range offsets {
+		offsets[i] = int64(binary.LittleEndian.Uint64(encoded[8*i:]))
+	}
+	if err != nil || offsets[0] < 0 || !slices.IsSorted(offsets) || offsets[len(offsets)-1] > f.index {
+		return nil, f.notPartitioned()
+	}
+	return offsets, nil
+}
+
 // Select returns partition i, counted from 0, of a partitioned file.
 func Select(whole files.Section, i int) (files.Section, error) {
-	r, err := whole.Open()
+	f, err := Open(whole)
 	if err != nil {
 		return files.Section{}, err
 	}
-	defer r.Close()
-	notPartitioned := func() (files.Section, error) {
-		return files.Section{}, fmt.Errorf("%s is not a partitioned output", whole.Name)
+	defer f.Close()
+	offsets, err := f.Offsets(i, 1)
+	if err != nil {
+		return files.Section{}, err
 	}
-
-	var buf [16]byte
-	if _, err := r.ReadAt(buf[:trailerSize], whole.Length-trailerSize); err != nil || string(buf[4:trailerSize]) != mark {
-		return notPartitioned()
-	}
-	count := int64(binary.LittleEndian.Uint32(buf[:]))
-	index := whole.Length - trailerSize - 8*count
-	if i < 0 || int64(i) >= count {
-		return files.Section{}, fmt.Errorf("%s has only %d partitions", whole.Name, count)
-	}
-	buf = [16]byte{}
-	if i == 0 {
-		_, err = r.ReadAt(buf[8:], index)
-	} else {
-		_, err = r.ReadAt(buf[:], index+8*int64(i-1))
-	}
-	start, end := int64(binary.LittleEndian.Uint64(buf[:])), int64(binary.LittleEndian.Uint64(buf[8:]))
-	if err != nil || start < 0 || start > end || end > index {
-		return notPartitioned()
-	}
-	return whole.Slice(start, end-start), nil
+	return whole.Slice(offsets[0], offsets[1]-offsets[0]), nil
 }
