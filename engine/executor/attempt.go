@@ -157,11 +157,20 @@ func (a *Attempt) CreateOutput(name string) (io.WriteCloser, error) {
 	if existed {
 		return nil, fmt.Errorf("the task has already written its output %q", name)
 	}
-	return openOutput{sink}, nil
+	return openOutput{sink, a.server.setup.Remote}, nil
 }
 
 // openOutput leaves the real closing to the end of the task.
-type openOutput struct{ *outcome.Sink }
+type openOutput struct {
+	*outcome.Sink
+	remote bool
+}
+
+func (o openOutput) ExpectSync() {
+	if !o.remote {
+		o.Sink.ExpectSync()
+	}
+}
 
 func (o openOutput) Close() error { return o.Err() }
 

@@ -35,6 +35,7 @@ type Setup struct {
 	Blobs        string
 	Work, Temp   string
 	MemoryPerCPU int64
+	Remote       bool // outputs are published from the master's copy, not from here
 }
 
 // Response goes from the executor to the worker. Results come in the batch's order.

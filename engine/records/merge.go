@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"math"
+	"math/bits"
 )
 
 // Merge yields the records of sorted sources in key order. Among equal keys
@@ -74,10 +75,15 @@ func (m *merger) replay() {
 	if winner == m.winner && !continues(winner.prefix) {
 		return // the same key again wins as before
 	}
-	for node := (winner.input + len(m.inputs)) / 2; node > 0; node /= 2 {
-		if other := &m.losers[node]; m.before(*other, winner) {
-			winner, *other = *other, winner
+	for node := uint(winner.input+len(m.inputs)) / 2; node > 0; node /= 2 {
+		other := &m.losers[node]
+		_, loses := bits.Sub64(other.prefix, winner.prefix, 0)
+		if other.prefix == winner.prefix && m.breakTie(*other, winner) {
+			loses = 1
 		}
+		// They change places without a branch, which would be mispredicted half of the time.
+		prefix, input := (other.prefix^winner.prefix)&-loses, (other.input^winner.input)&-int(loses)
+		winner, *other = contender{winner.prefix ^ prefix, winner.input ^ input}, contender{other.prefix ^ prefix, other.input ^ input}
 	}
 	m.winner = winner
 }

@@ -26,25 +26,73 @@ func ByHash(n int) Partitioner {
 // ByRange makes len(bounds)+1 partitions in key order. Each of the sorted
 // bounds is the least key of a partition after the first.
 func ByRange(bounds [][]byte) Partitioner {
-	prefixes := make([]uint64, len(bounds))
-	for i, bound := range bounds {
-		prefixes[i] = sortPrefix(bound)
+	if len(bounds) == 0 {
+		return func([]byte) (int, error) { return 0, nil }
 	}
-	return func(key []byte) (int, error) {
-		p := sortPrefix(key)
-		low := countBelow(prefixes, p)
-		if low == len(prefixes) || prefixes[low] != p {
-			return low, nil
+	return newRanges(bounds).find
+}
+
+// ranges finds most keys' partitions by looking up a few of their bits: those
+// that follow what all bounds have in common.
+type ranges struct {
+	bounds   [][]byte
+	common   []byte
+	prefixes []uint64 // of what follows it
+	shift    uint
+	below    [rangeCells + 1]int32 // how many prefixes are below each cell
+}
+
+const (
+	rangeCellBits = 11
+	rangeCells    = 1 << rangeCellBits
+)
+
+func newRanges(bounds [][]byte) *ranges {
+	first, last := bounds[0], bounds[len(bounds)-1]
+	r := &ranges{bounds: bounds}
+	if n := commonLength(first, last); n >= prefixBytes/2 {
+		r.common = first[:n]
+	}
+	for _, bound := range bounds {
+		r.prefixes = append(r.prefixes, sortPrefix(bound[len(r.common):]))
+	}
+	r.shift = uint(max(bits.Len64(r.prefixes[len(bounds)-1]-r.prefixes[0])-rangeCellBits, 0))
+	for _, p := range r.prefixes {
+		r.below[r.cell(p)+1]++
+	}
+	for i := range rangeCells {
+		r.below[i+1] += r.below[i]
+	}
+	return r
+}
+
+func (r *ranges) cell(prefix uint64) uint64 {
+	above, under := bits.Sub64(prefix, r.prefixes[0], 0)
+	return min(above&(under-1)>>(r.shift&63), rangeCells-1)
+}
+
+func (r *ranges) find(key []byte) (int, error) {
+	if len(r.common) > 0 && !bytes.HasPrefix(key, r.common) {
+		if bytes.Compare(key, r.common) < 0 {
+			return 0, nil
 		}
-		for high := countBelow(prefixes, p+1); low < high; {
-			if middle := (low + high) / 2; bytes.Compare(bounds[middle], key) <= 0 {
-				low = middle + 1
-			} else {
-				high = middle
-			}
-		}
+		return len(r.bounds), nil
+	}
+	p := sortPrefix(key[len(r.common):])
+	cell := r.cell(p)
+	low, high := int(r.below[cell]), int(r.below[cell+1])
+	if low == high {
 		return low, nil
 	}
+	near := r.prefixes[low:high]
+	for low, high = low+countBelow(near, p), low+countBelow(near, p+1); low < high; {
+		if middle := (low + high) / 2; bytes.Compare(r.bounds[middle], key) <= 0 {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, nil
 }
 
 // countBelow is a binary search without branches, which random keys would mispredict.

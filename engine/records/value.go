@@ -113,3 +113,17 @@ func EncodeString(scratch *[]byte, s []byte) []byte {
 	*scratch = AppendString((*scratch)[:0], s)
 	return *scratch
 }
+
+// commonLength returns how many leading bytes a and b share.
+func commonLength(a, b []byte) int {
+	n, i := min(len(a), len(b)), 0
+	for ; i+8 <= n; i += 8 {
+		if differing := binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:]); differing != 0 {
+			return i + bits.TrailingZeros64(differing)/8
+		}
+	}
+	for i < n && a[i] == b[i] {
+		i++
+	}
+	return i
+}

@@ -61,6 +61,7 @@ func (d *Draft) Finish(owner uint64) (ID, error) {
 
 // Discard removes the draft, unless it was finished.
 func (d *Draft) Discard() {
+	_ = d.End() // it waits for a write under way
 	d.file.Close()
 	os.Remove(d.file.Name())
 }

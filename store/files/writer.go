@@ -1,47 +1,70 @@
 package files
 
-import "os"
+import (
+	"cmp"
+	"os"
+)
 
 const (
-	writeBackStep = 8 << 20
-	// Space is reserved in steps of this part of what a file holds, once that is worth a call.
-	reservedShare, leastReserved = 4, 1 << 20
+	// largeFrom is the size from which a file is worth the measures below.
+	largeFrom    = 2 * blockSize
+	mostReserved = 8 << 20
 )
 
 // Writer fills a new file from its start.
 type Writer struct {
-	file                    *os.File
-	written, sent, reserved int64
-	eager                   bool
+	file           *os.File
+	size, reserved int64
+	synced         bool
+	direct         *direct
+	err            error
 }
 
-// NewWriter writes to an empty file. Call End after the last write.
+// NewWriter writes to an empty file. Call End after the last write, even if one failed.
 func NewWriter(file *os.File) *Writer { return &Writer{file: file} }
 
-// ExpectSync has the disk work while the file is written, so that little is left for the sync.
-func (w *Writer) ExpectSync() { w.eager = true }
+// ExpectSync says, before the first write, that the file will be synced and not read soon. The bulk of
+// a large one then goes straight to the disk, while the caller computes and past the page cache.
+func (w *Writer) ExpectSync() { w.synced = true }
 
-func (w *Writer) Write(p []byte) (int, error) {
-	if end := w.written + int64(len(p)); end > w.reserved && end >= reservedShare*leastReserved {
-		w.reserved = end + min(end/reservedShare, writeBackStep)
-		reserve(w.file, w.written, w.reserved-w.written)
+func (w *Writer) Write(p []byte) (n int, err error) {
+	for n < len(p) && w.err == nil {
+		var taken int
+		switch rest := p[n:]; {
+		case !w.synced:
+			w.reserve(w.size + int64(len(rest)))
+			taken, w.err = w.file.Write(rest)
+		case w.size < largeFrom:
+			taken, w.err = w.file.Write(rest[:min(len(rest), int(largeFrom-w.size))])
+		case w.direct == nil:
+			w.direct = newDirect(w.file)
+		default:
+			taken, w.err = w.direct.take(rest)
+		}
+		n, w.size = n+taken, w.size+int64(taken)
 	}
-	n, err := w.file.Write(p)
-	if w.written += int64(n); w.eager && w.written-w.sent >= writeBackStep {
-		whole := w.written / writeBackStep * writeBackStep
-		startWriteBack(w.file, w.sent, whole-w.sent)
-		w.sent = whole
-	}
-	return n, err
+	return n, w.err
 }
 
-// End gives back the space that was reserved and not used.
+// reserve allots space ahead, which spares the file system its accounting for each page.
+func (w *Writer) reserve(end int64) {
+	if end > w.reserved && end >= largeFrom {
+		w.reserved = end + min(end/4, mostReserved)
+		allot(w.file, w.size, w.reserved-w.size)
+	}
+}
+
+// End completes the file, and may be called again.
 func (w *Writer) End() error {
-	if w.eager && w.written > w.sent {
-		startWriteBack(w.file, w.sent, w.written-w.sent)
+	if w.direct != nil {
+		w.direct, w.err = nil, cmp.Or(w.direct.end(), w.err)
 	}
-	if w.reserved <= w.written {
-		return nil
+	if w.err == nil && w.reserved > w.size {
+		w.reserved, w.err = 0, w.file.Truncate(w.size)
 	}
-	return w.file.Truncate(w.written)
+	if w.err == nil && w.synced {
+		w.synced = false
+		startWriteBack(w.file)
+	}
+	return w.err
 }

@@ -2,6 +2,10 @@ package files
 
 import "os"
 
-func reserve(*os.File, int64, int64) {}
+func allot(*os.File, int64, int64) {}
 
-func startWriteBack(*os.File, int64, int64) {}
+func bypassCache(*os.File, bool) {}
+
+func startWriteBack(*os.File) {}
+
+func wantHugePages([]byte) {}

@@ -6,12 +6,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// reserve spares the file system its accounting for each block. A failure shows in the write, if it matters.
-func reserve(file *os.File, offset, length int64) {
+// These are only hints. A failure that matters shows in a write or in the sync.
+
+func allot(file *os.File, offset, length int64) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, length)
 }
 
-// startWriteBack does not wait. A failure shows in the sync.
-func startWriteBack(file *os.File, offset, length int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+func bypassCache(file *os.File, bypass bool) {
+	flags := 0
+	if bypass {
+		flags = unix.O_DIRECT
+	}
+	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, flags)
 }
+
+func startWriteBack(file *os.File) {
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+func wantHugePages(block []byte) { _ = unix.Madvise(block, unix.MADV_HUGEPAGE) }

@@ -1,0 +1,81 @@
+package files
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"unsafe"
+)
+
+const (
+	blockSize    = 2 << 20
+	queuedBlocks = 4
+)
+
+// blocks are aligned to their size, so that each can be one huge page, which a disk takes at once.
+var blocks = sync.Pool{New: func() any {
+	room := make([]byte, 2*blockSize)
+	block := room[-uintptr(unsafe.Pointer(&room[0]))%blockSize:][:blockSize]
+	wantHugePages(block)
+	return (*[blockSize]byte)(block)
+}}
+
+// direct appends to a file in the background, past the page cache.
+type direct struct {
+	file    *os.File
+	filling *[blockSize]byte
+	filled  int
+	queue   chan *[blockSize]byte
+	stopped chan struct{}
+	err     error // set before stopped is closed
+}
+
+// newDirect starts at the end of file, which is a multiple of blockSize.
+func newDirect(file *os.File) *direct {
+	d := &direct{file: file, queue: make(chan *[blockSize]byte, queuedBlocks), stopped: make(chan struct{})}
+	d.filling = blocks.Get().(*[blockSize]byte)
+	go d.run()
+	return d
+}
+
+func (d *direct) run() {
+	defer close(d.stopped)
+	bypassCache(d.file, true)
+	defer bypassCache(d.file, false)
+	for block := range d.queue {
+		n, err := d.file.Write(block[:])
+		if errors.Is(err, syscall.EINVAL) { // not every file system that offers to bypass the cache can
+			bypassCache(d.file, false)
+			_, err = d.file.Write(block[n:])
+		}
+		blocks.Put(block)
+		if d.err = err; err != nil {
+			return
+		}
+	}
+}
+
+// take copies as much of p as fits the present block.
+func (d *direct) take(p []byte) (int, error) {
+	n := copy(d.filling[d.filled:], p)
+	if d.filled += n; d.filled == blockSize {
+		select {
+		case d.queue <- d.filling:
+			d.filling, d.filled = blocks.Get().(*[blockSize]byte), 0
+		case <-d.stopped:
+			return n, d.err
+		}
+	}
+	return n, nil
+}
+
+func (d *direct) end() error {
+	defer blocks.Put(d.filling)
+	close(d.queue)
+	if <-d.stopped; d.err != nil {
+		return d.err
+	}
+	_, err := d.file.Write(d.filling[:d.filled])
+	return err
+}
