@@ -89,7 +89,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(runCommand(), resumeCommand(), cleanCommand(), workerCommand(), workersCommand(), keygenCommand(), kubernetesCommand())
 	root.AddCommand(replCommand(), scriptsCommand(), initCommand(), checkCommand(), versionCommand())
 	root.AddCommand(watchCommands()...)
-	root.AddCommand(watchCommands()...)
 	addVersionFlag(root)
 	addCompletion(root)
 	return root
