@@ -4,6 +4,7 @@
 package link
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"time"
@@ -18,6 +19,9 @@ const (
 	WorkerPatience = 4 * time.Second
 	MasterPatience = 2 * WorkerPatience
 )
+
+// gatherFor is well below the work that a worker is given ahead.
+const gatherFor = 5 * time.Millisecond
 
 // Link is one end of a link. Any goroutine may send; one receives.
 type Link[Out, In any] struct {
@@ -34,6 +38,9 @@ type (
 
 // Send queues a message, which the caller must not change afterwards.
 func (l *Link[Out, In]) Send(message *Out) { l.outbox.Put(message) }
+
+// SendSoon is like Send, but lets the message wait a few milliseconds for others.
+func (l *Link[Out, In]) SendSoon(message *Out) { l.outbox.PutWithin(gatherFor, message) }
 
 // Receive waits for the next message. After an error the link is dead.
 func (l *Link[Out, In]) Receive() (*In, error) { return l.receive() }
@@ -67,12 +74,13 @@ func oneByOne[T any](q *queue.Queue[*T]) func() (*T, error) {
 // Over returns a link over conn that ends when the peer is silent for patience.
 func Over[Out, In any](conn net.Conn, patience time.Duration) *Link[Out, In] {
 	frames := NewFrames(conn, patience)
-	codec := NewCodec[Out, In](frames, frames)
+	out := bufio.NewWriterSize(frames, 32<<10)
+	codec := NewCodec[Out, In](frames, out)
 	l := &Link[Out, In]{queue.New[*Out](), codec.Receive, func() { frames.Close() }}
 	go func() {
 		for batch := l.outbox.Take(nil); len(batch) > 0; batch = l.outbox.Take(batch) {
-			for _, message := range batch {
-				if codec.Send(message) != nil {
+			for i, message := range batch {
+				if codec.Send(message) != nil || i == len(batch)-1 && out.Flush() != nil {
 					l.Close()
 					return
 				}

@@ -14,7 +14,9 @@ import (
 
 // UsableCPUs is the number of cpus that this process can keep busy. Go's own count
 // heeds a cgroup too, but is never below two.
-func UsableCPUs() int { return min(runtime.GOMAXPROCS(0), ownLimits().cpus) }
+func UsableCPUs() int { return min(goCPUs, ownLimits().cpus) }
+
+var goCPUs = runtime.GOMAXPROCS(0) // before a worker raises it
 
 // UsableMemory is the machine's memory in bytes, or its cgroup's limit if that is less.
 func UsableMemory() (int64, error) {

@@ -4,7 +4,6 @@ package process
 
 import (
 	"errors"
-	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -22,7 +21,7 @@ type Command struct {
 	Args  []string
 	Env   []string
 	Dir   string
-	Files []*os.File // its descriptors, from 0
+	Files []int // its descriptors, from 0
 }
 
 // Group is a process and its descendants.
@@ -43,8 +42,8 @@ func (k *Keeper) Start(command Command) (*Group, error) {
 	}
 	mark := k.markOf(command.Owner) + strconv.FormatUint(k.started.Add(1), 10) + "/"
 	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: append(command.Env, mark), Sys: groupAttributes()}
-	for _, file := range command.Files {
-		attributes.Files = append(attributes.Files, file.Fd())
+	for _, fd := range command.Files {
+		attributes.Files = append(attributes.Files, uintptr(fd))
 	}
 	pid, err := syscall.ForkExec(command.Path, command.Args, attributes)
 	// Another fork may briefly hold open a program that was just written.
@@ -68,14 +67,24 @@ type Exit struct {
 
 // Wait waits for the first process. Others may live on until Close.
 func (g *Group) Wait() Exit {
+	exit, _ := g.reap(0)
+	return exit
+}
+
+// Ended is like Wait, but returns at once.
+func (g *Group) Ended() (Exit, bool) { return g.reap(syscall.WNOHANG) }
+
+func (g *Group) reap(options int) (exit Exit, ended bool) {
 	var status syscall.WaitStatus
 	var usage, own syscall.Rusage
 	for {
-		if _, err := syscall.Wait4(g.ID, &status, 0, &usage); !errors.Is(err, syscall.EINTR) {
+		if pid, err := syscall.Wait4(g.ID, &status, options, &usage); pid == 0 {
+			return exit, false
+		} else if !errors.Is(err, syscall.EINTR) {
 			break
 		}
 	}
-	exit := Exit{Code: status.ExitStatus()}
+	exit = Exit{Code: status.ExitStatus()}
 	if status.Signaled() {
 		exit = Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 	}
@@ -83,7 +92,7 @@ func (g *Group) Wait() Exit {
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil && usage.Maxrss > own.Maxrss {
 		exit.Peak = usage.Maxrss * maxRSSUnit
 	}
-	return exit
+	return exit, true
 }
 
 // Signal sends a signal to the whole group.

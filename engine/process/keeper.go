@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"crypto/rand"
 	"encoding/binary"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Keeper is a process that kills the groups in its care when this process dies,
@@ -51,16 +52,22 @@ func (k *Keeper) tell(group int) {
 	_, _ = k.pipe.Write(binary.LittleEndian.AppendUint32(nil, uint32(int32(group)))) // tasks can run without a keeper
 }
 
+const restMilliseconds = 20
+
 // Keep is the keeper's side: it follows orders until they end, then kills.
-func Keep(orders io.Reader, mark string) {
+func Keep(orders *os.File, mark string) {
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	groups := map[int32]bool{}
-	buffered := bufio.NewReader(orders)
+	buffered := bufio.NewReaderSize(orders, 64<<10)
 	for group := int32(0); binary.Read(buffered, binary.LittleEndian, &group) == nil; {
 		if group > 0 {
 			groups[group] = true
 		} else {
 			delete(groups, -group)
+		}
+		// Waking for each order would slow short programs down. The end of the pipe cuts this short.
+		if buffered.Buffered() == 0 {
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(orders.Fd())}}, restMilliseconds)
 		}
 	}
 	for group := range groups {

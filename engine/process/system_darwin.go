@@ -14,6 +14,20 @@ const maxRSSUnit = 1
 
 func groupAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
+// Pipe returns the descriptors of a pipe's reading and writing ends, which no child inherits unasked.
+func Pipe() (ends [2]int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err = syscall.Pipe(ends[:]); err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	return ends, os.NewSyscallError("pipe", err)
+}
+
+// ExitNotice returns -1: the system has no descriptor for a process's end.
+func (g *Group) ExitNotice() int { return -1 }
+
 // Executable is a path that starts this program.
 func Executable() string {
 	if path, err := os.Executable(); err == nil {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const maxRSSUnit = 1024
@@ -12,6 +14,21 @@ const maxRSSUnit = 1024
 // The parent-death signal covers the moment before the keeper has been told.
 func groupAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// Pipe returns the descriptors of a pipe's reading and writing ends, which no child inherits unasked.
+func Pipe() (ends [2]int, err error) {
+	err = syscall.Pipe2(ends[:], syscall.O_CLOEXEC)
+	return ends, os.NewSyscallError("pipe", err)
+}
+
+// ExitNotice returns a descriptor that can be read once the first process has ended, or -1 if the system has none.
+func (g *Group) ExitNotice() int {
+	fd, err := unix.PidfdOpen(g.ID, 0)
+	if err != nil {
+		return -1
+	}
+	return fd
 }
 
 // Executable is a path that starts this program even after its file was replaced.

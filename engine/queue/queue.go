@@ -3,13 +3,17 @@
 // batches itself under load and is not delayed when there is little.
 package queue
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // Queue has any number of producers and one consumer.
 type Queue[T any] struct {
 	mu     sync.Mutex
 	items  []T
 	closed bool
+	told   bool // the consumer knows of the items
 	ready  chan struct{}
 }
 
@@ -19,13 +23,25 @@ func New[T any]() *Queue[T] { return &Queue[T]{ready: make(chan struct{}, 1)} }
 // Put adds items, unless the queue is closed.
 func (q *Queue[T]) Put(items ...T) {
 	q.mu.Lock()
-	first := len(q.items) == 0
-	if !q.closed {
+	told := q.told
+	if q.told = true; !q.closed {
 		q.items = append(q.items, items...)
 	}
 	q.mu.Unlock()
-	if first {
+	if !told {
 		q.signal()
+	}
+}
+
+// PutWithin is like Put, but may let the consumer sleep for up to delay, so that it wakes to more.
+func (q *Queue[T]) PutWithin(delay time.Duration, item T) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed {
+		return
+	}
+	if q.items = append(q.items, item); len(q.items) == 1 {
+		time.AfterFunc(delay, q.signal)
 	}
 }
 
@@ -53,7 +69,7 @@ func (q *Queue[T]) Poll(spent []T) (items []T, open bool) {
 	clear(spent)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	items, q.items = q.items, spent[:0]
+	items, q.items, q.told = q.items, spent[:0], false
 	return items, !q.closed
 }
 

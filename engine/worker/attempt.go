@@ -91,8 +91,9 @@ func (s *session) focusOn(a *attempt) *focus {
 	if confirm {
 		heard, a.heard = context.WithCancel(f.ctx)
 	}
+	send := s.sender(!confirm)
 	s.worker.mu.Unlock()
-	if s.link.Send(&wire.Report{Started: []wire.AttemptID{a.Attempt}, Confirm: confirm}); confirm {
+	if send(&wire.Report{Started: []wire.AttemptID{a.Attempt}, Confirm: confirm}); confirm {
 		<-heard.Done()
 	}
 	return f

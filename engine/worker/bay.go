@@ -1,12 +1,9 @@
 package worker
 
 import (
-	"bufio"
-	"errors"
+	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -14,15 +11,12 @@ import (
 	"github.com/tfengine/tfengine/store/files"
 )
 
-// fence is a line that the worker writes to a status pipe to learn that all before it were read.
-const fence = "\x00fence"
-
 // bay is a directory and a status pipe, which programs use one after another.
 type bay struct {
-	dir, work string
-	pipe      *os.File
-	meter     atomic.Pointer[outcome.Meter]
-	fenced    chan struct{}
+	dir, work, statusPath string
+	status                int // the descriptor
+	lines                 statusLines
+	buffer                []byte
 }
 
 // newPlace makes a directory in the job's scratch space, with the given ones in it.
@@ -41,51 +35,26 @@ func (s *session) newPlace(prefix string, inside ...string) (string, error) {
 
 func (s *session) takeBay() (*bay, error) {
 	if b := borrow(s, &s.bays); b != nil {
+		_, _ = unix.Read(b.status, b.buffer) // what an earlier task's stray said is not this one's
 		return b, nil
 	}
 	dir, err := s.newPlace("program-", "work")
 	if err != nil {
 		return nil, err
 	}
-	b := &bay{dir: dir, work: filepath.Join(dir, "work"), fenced: make(chan struct{}, 1)}
-	status := filepath.Join(dir, "status")
-	if err := unix.Mkfifo(status, 0o600); err != nil {
-		return nil, &os.PathError{Op: "mkfifo", Path: status, Err: err}
+	b := &bay{dir: dir, work: filepath.Join(dir, "work"), statusPath: filepath.Join(dir, "status"), buffer: make([]byte, 64<<10)}
+	if err = unix.Mkfifo(b.statusPath, 0o600); err == nil {
+		// Held open for writing too, it never ends and never makes a writer wait to open it.
+		b.status, err = unix.Open(b.statusPath, unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	}
-	// Held open for writing too, it never ends and never makes a writer wait to open it.
-	if b.pipe, err = os.OpenFile(status, os.O_RDWR, 0); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, &os.PathError{Op: "mkfifo", Path: b.statusPath, Err: err}
 	}
-	go b.listen()
 	return b, nil
 }
 
-func (b *bay) listen() {
-	defer close(b.fenced)
-	lines := bufio.NewReader(b.pipe)
-	for {
-		line, err := lines.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return
-		}
-		if text := string(line); strings.HasPrefix(text, fence) {
-			b.fenced <- struct{}{}
-		} else if meter := b.meter.Load(); meter != nil {
-			meter.Obey(text)
-		}
-	}
-}
-
-// settle returns once every status line written so far has been applied.
-func (b *bay) settle() {
-	if _, err := b.pipe.WriteString("\n" + fence + "\n"); err == nil {
-		<-b.fenced
-	}
-}
-
 func (s *session) returnBay(b *bay) {
-	b.meter.Store(nil)
-	if _, err := os.Lstat(b.pipe.Name()); err != nil || outcome.Clear(b.work) != nil {
+	if _, err := os.Lstat(b.statusPath); err != nil || outcome.Clear(b.work) != nil {
 		b.close()
 		return
 	}
@@ -93,7 +62,28 @@ func (s *session) returnBay(b *bay) {
 }
 
 func (b *bay) close() {
-	_, _ = b.pipe.WriteString("\n") // where a pipe cannot be polled, only a line ends the read
-	b.pipe.Close()
+	_ = unix.Close(b.status)   // nothing was written to it here
 	_ = files.RemoveAll(b.dir) // it goes with the job at the latest
+}
+
+// statusLines gives a meter the lines of the status pipe.
+type statusLines struct {
+	meter   *outcome.Meter
+	partial []byte
+}
+
+func (s *statusLines) Write(p []byte) (int, error) {
+	const longest = 4 << 10
+	for line := range bytes.Lines(p) {
+		s.partial = append(s.partial, line[:min(len(line), longest-len(s.partial))]...)
+		if line[len(line)-1] == '\n' {
+			s.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (s *statusLines) flush() {
+	s.meter.Obey(string(s.partial))
+	s.partial = s.partial[:0]
 }

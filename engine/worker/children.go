@@ -12,31 +12,22 @@ const lingerFor = time.Second
 // awaitChildren gives a program's children a moment to end, as those of `>(gzip >x)`
 // do, and reports whether some were still at work.
 func awaitChildren(group *process.Group, streams *pipes) (busy bool) {
-	drained := streams.drained()
-	if settles(group, drained) {
+	if settles(group, streams) {
 		return false
 	}
-	before, printed := group.Usage(), streams.printed.Load()
-	if settles(group, drained) {
+	before, printed := group.Usage(), streams.printed
+	if settles(group, streams) {
 		return false
 	}
 	const restless = 10 // hundredths of a second; a loop that only polls stays below
 	after := group.Usage()
-	return after.CPU-before.CPU >= restless || before.Running > 0 && after.Running > 0 || streams.printed.Load() > printed
+	return after.CPU-before.CPU >= restless || before.Running > 0 && after.Running > 0 || streams.printed > printed
 }
 
 // settles reports whether, within half of lingerFor, nothing holds the outputs and the group is empty.
-func settles(group *process.Group, drained <-chan struct{}) bool {
-	limit := time.After(lingerFor / 2)
-	select {
-	case <-drained:
-	case <-limit:
-		return false
-	}
-	for !group.IsEmpty() {
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-limit:
+func settles(group *process.Group, streams *pipes) bool {
+	for began := time.Now(); streams.isHeld() || !group.IsEmpty(); streams.pump(10 * time.Millisecond) {
+		if time.Since(began) > lingerFor/2 {
 			return false
 		}
 	}

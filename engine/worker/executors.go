@@ -24,11 +24,10 @@ type executorProcess struct {
 	dir, work string
 	group     *process.Group
 	codec     *link.Codec[executor.Request, executor.Response]
-	streams   pipes
 	setup     *executor.Setup // until it has been sent
-	said      firstWords
 	wait      func() process.Exit
-	requests  int32 // the descriptor
+
+	said, requests, responses *os.File
 }
 
 func (s *session) takeExecutor() (*executorProcess, error) {
@@ -49,14 +48,8 @@ func (s *session) takeExecutor() (*executorProcess, error) {
 		Remote:       s.isRemote(),
 		MemoryPerCPU: w.config.Info.Memory / int64(w.config.Info.CPUs),
 	}
-	if err = errors.Join(e.streams.input(nil), e.streams.output(&e.said), e.streams.output(&e.said), e.connect()); err == nil {
-		args := w.config.Executor()
-		e.group, err = w.keeper.Start(process.Command{
-			Owner: s.hello.Job, Path: args[0], Args: args, Env: w.environment("PWD=" + e.work), Dir: e.work, Files: e.streams.child,
-		})
-	}
-	if e.streams.closeChild(); err != nil {
-		e.streams.close()
+	if err := e.start(w, s.hello.Job); err != nil {
+		e.closeFiles()
 		return nil, fmt.Errorf("cannot start a Lua executor: %w", err)
 	}
 	e.wait = sync.OnceValue(e.group.Wait)
@@ -64,32 +57,42 @@ func (s *session) takeExecutor() (*executorProcess, error) {
 }
 
 // isGone reports whether the executor died while it was idle, which is no task's fault.
-func (e *executorProcess) isGone() bool {
-	hangUp := []unix.PollFd{{Fd: e.requests}}
-	n, _ := unix.Poll(hangUp, 0)
-	return n > 0
+func (e *executorProcess) isGone() (gone bool) {
+	if raw, err := e.requests.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { // it fails only once the file is closed
+			hangUps, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd)}}, 0)
+			gone = hangUps > 0
+		})
+	}
+	return gone
 }
 
-func (e *executorProcess) connect() error {
-	childReads, requests, err := os.Pipe()
-	if err != nil {
+func (e *executorProcess) start(w *Worker, job string) error {
+	stdin, stdinErr := devNull()
+	said, saidErr := os.Create(filepath.Join(e.dir, "said"))
+	childReads, requests, requestsErr := os.Pipe()
+	responses, childWrites, responsesErr := os.Pipe()
+	defer childReads.Close()
+	defer childWrites.Close()
+	e.said, e.requests, e.responses = said, requests, responses
+	if err := errors.Join(stdinErr, saidErr, requestsErr, responsesErr); err != nil {
 		return err
 	}
-	raw, err := requests.SyscallConn()
-	if err == nil {
-		err = raw.Control(func(fd uintptr) { e.requests = int32(fd) })
-	}
-	e.streams.child, e.streams.own = append(e.streams.child, childReads), append(e.streams.own, requests)
-	if err != nil {
-		return err
-	}
-	responses, childWrites, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	e.streams.child, e.streams.own = append(e.streams.child, childWrites), append(e.streams.own, responses)
 	e.codec = link.NewCodec[executor.Request, executor.Response](bufio.NewReaderSize(responses, 64<<10), requests)
-	return nil
+	args := w.config.Executor()
+	command := process.Command{Owner: job, Path: args[0], Args: args, Env: w.environment("PWD=" + e.work), Dir: e.work}
+	for _, file := range []*os.File{stdin, said, said, childReads, childWrites} {
+		command.Files = append(command.Files, int(file.Fd()))
+	}
+	var err error
+	e.group, err = w.keeper.Start(command)
+	return err
+}
+
+func (e *executorProcess) closeFiles() {
+	e.said.Close()
+	e.requests.Close()
+	e.responses.Close()
 }
 
 func (e *executorProcess) send(request *executor.Request) error {
@@ -101,8 +104,7 @@ func (e *executorProcess) send(request *executor.Request) error {
 func (e *executorProcess) postMortem() error {
 	e.group.Signal(syscall.SIGKILL)
 	exit := e.wait()
-	_ = e.streams.finish() // it has no input to feed
-	said := e.said.String()
+	said := e.firstWords()
 	switch {
 	case strings.Contains(said, "out of memory") || strings.Contains(said, "cannot allocate memory"):
 		return &halt{wire.ReasonMemory, "it asked for more memory than the machine has"}
@@ -120,25 +122,13 @@ func (e *executorProcess) postMortem() error {
 func (e *executorProcess) close() {
 	e.group.Close()
 	go e.wait()
-	e.streams.close()
+	e.closeFiles()
 	_ = files.RemoveAll(e.dir) // it goes with the job at the latest
 }
 
-// firstWords keeps the start of what a process says: a crash names its cause first.
-type firstWords struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (w *firstWords) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.kept = append(w.kept, p[:min(len(p), 1024-len(w.kept))]...)
-	return len(p), nil
-}
-
-func (w *firstWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return string(w.kept)
+// firstWords returns the start of what the executor said: a crash names its cause first.
+func (e *executorProcess) firstWords() string {
+	start := make([]byte, 1024)
+	n, _ := e.said.ReadAt(start, 0) // it is usually shorter
+	return string(start[:n])
 }

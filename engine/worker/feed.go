@@ -36,6 +36,6 @@ func (f *focus) relay(feed *outcome.Feed) (end func()) {
 
 func (s *session) reportPrinted(printed []wire.Printed) {
 	if len(printed) > 0 {
-		s.link.Send(&wire.Report{Printed: printed})
+		s.link.SendSoon(&wire.Report{Printed: printed})
 	}
 }

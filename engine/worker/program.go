@@ -39,13 +39,13 @@ func (f *focus) runProgram() (result wire.Result, err error) {
 	var stderr outcome.Tail
 	stdout := &outcome.Sink{Name: wire.Stdout, Blobs: f.session.depot.Blobs}
 	defer stdout.Discard()
-	b.meter.Store(&meter)
+	b.lines = statusLines{meter: &meter}
 
 	var feed outcome.Feed
 	endRelay := f.relay(&feed)
-	result.Failure, err = f.execute(command, feed.Stdout(stdout), feed.Stderr(&stderr), &meter)
+	result.Failure, err = f.execute(command, b, feed.Stdout(stdout), feed.Stderr(&stderr))
 	endRelay()
-	b.settle()
+	b.lines.flush()
 	if err = errors.Join(err, stdout.Err(), f.verifyInputs()); err == nil && result.Failure == nil && f.ctx.Err() == nil {
 		collector := outcome.Collector{Blobs: stdout.Blobs, Owner: f.Seed, Work: b.work}
 		result.Outputs, err = collector.Collect([]*outcome.Sink{stdout}, f.Task.Files)
@@ -79,7 +79,7 @@ func (f *focus) command(b *bay) (command process.Command, err error) {
 	if len(command.Args) == 0 {
 		return command, errors.New("it has no command")
 	}
-	own := []string{"PWD=" + command.Dir, "TF_STATUS=" + b.pipe.Name()}
+	own := []string{"PWD=" + command.Dir, "TF_STATUS=" + b.statusPath}
 	command.Env = f.session.worker.environment(slices.Concat(own, f.env, executor.Environment(f.Assignment))...)
 	command.Path = lookPath(command)
 	return command, nil
@@ -107,25 +107,28 @@ func lookPath(command process.Command) string {
 }
 
 // execute runs a command to its end, and returns a failure if it did not succeed.
-func (f *focus) execute(command process.Command, stdout, stderr io.Writer, meter *outcome.Meter) (*wire.Failure, error) {
+func (f *focus) execute(command process.Command, b *bay, stdout, stderr io.Writer) (*wire.Failure, error) {
 	if command.Path == "" {
 		return &wire.Failure{Reason: wire.ReasonExit, ExitCode: exitNotFound, Message: fmt.Sprintf("%q is not found in PATH", command.Args[0])}, nil
 	}
-	var streams pipes
-	defer streams.close()
-	if err := errors.Join(f.connectStdin(&streams), streams.output(stdout), streams.output(stderr), f.ctx.Err()); err != nil {
+	stdin, err := f.openStdin()
+	if err != nil {
 		return nil, err
 	}
-	command.Files = streams.child
+	streams, err := b.connect(stdin, stdout, stderr)
+	defer streams.close()
+	if err := errors.Join(err, f.ctx.Err()); err != nil {
+		return nil, err
+	}
+	command.Files = streams.child[:]
 	group, err := f.session.worker.keeper.Start(command)
-	streams.closeChild()
 	if err != nil {
 		return cannotStart(command, err), nil
 	}
 	defer group.Close()
-	defer f.oversee(group, meter.Status)()
-	exit := group.Wait()
-	if busy := awaitChildren(group, &streams); busy && exit.Code == 0 {
+	defer f.oversee(group, b.lines.meter.Status)()
+	exit := streams.await(group)
+	if busy := awaitChildren(group, streams); busy && exit.Code == 0 {
 		return nil, errors.New("it ended while a process that it started was still working; wait for that process")
 	}
 	group.Close()
@@ -156,16 +159,15 @@ func judge(exit process.Exit, memory int64) *wire.Failure {
 	return nil
 }
 
-func (f *focus) connectStdin(streams *pipes) error {
-	var sections []files.Section
+func (f *focus) openStdin() (sections []files.Section, err error) {
 	if f.Task.Files != nil {
 		for _, ref := range f.Task.Files.Stdin {
 			more, err := f.open(ref)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			sections = append(sections, more...)
 		}
 	}
-	return streams.input(sections)
+	return sections, nil
 }

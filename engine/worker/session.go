@@ -209,6 +209,15 @@ func (s *session) takeBatch(most int) []*attempt {
 	return batch
 }
 
+// sender lets the reports about single tasks gather while enough others are queued to keep the
+// worker busy, so that many share a wake-up of the master and a sync. The caller holds the worker's mutex.
+func (s *session) sender(mayWait bool) func(*wire.Report) {
+	if mayWait && s.queue.Len() > s.worker.config.Info.CPUs {
+		return s.link.SendSoon
+	}
+	return s.link.Send
+}
+
 func (s *session) report(results []wire.Result) {
 	if len(results) == 0 {
 		return
@@ -218,6 +227,7 @@ func (s *session) report(results []wire.Result) {
 		delete(s.attempts, results[i].Attempt)
 		s.worker.totals.count(&results[i])
 	}
+	send := s.sender(len(results) == 1)
 	s.worker.mu.Unlock()
 	if slices.ContainsFunc(results, func(r wire.Result) bool { return r.Failure != nil && r.Failure.DiskFull }) {
 		s.worker.config.Storage.Reclaim()
@@ -228,7 +238,7 @@ func (s *session) report(results []wire.Result) {
 	}
 	// What ends because the link did is not the task's failure.
 	if s.ctx.Err() == nil {
-		s.link.Send(&wire.Report{Results: results})
+		send(&wire.Report{Results: results})
 	}
 }
 

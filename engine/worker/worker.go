@@ -5,8 +5,8 @@
 package worker
 
 import (
-	"cmp"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +16,6 @@ import (
 	"github.com/tfengine/tfengine/engine/process"
 	"github.com/tfengine/tfengine/engine/wire"
 )
-
-// mostBatched bounds the functions that go to an executor at once.
-const mostBatched = 512
 
 // Config describes a worker.
 type Config struct {
@@ -57,6 +54,8 @@ type Worker struct {
 
 // New returns a worker with no masters.
 func New(config Config) *Worker {
+	// A thread that starts or awaits a program keeps its place in Go's scheduler, which must have others to spare.
+	runtime.GOMAXPROCS(process.UsableCPUs() + min(config.Info.CPUs, process.UsableCPUs()))
 	w := &Worker{
 		config: config,
 		env:    append(slices.DeleteFunc(os.Environ(), makesBashReadItsRC), "TF_WORKER="+config.Info.Name),
@@ -124,59 +123,6 @@ func (w *Worker) Stop() {
 	}
 	w.mu.Unlock()
 	w.served.Wait()
-}
-
-// schedule starts whatever can start. The caller holds mu.
-func (w *Worker) schedule() {
-	if w.draining {
-		for _, s := range w.sessions {
-			s.giveBack(s.queue.Len(), true)
-		}
-		return
-	}
-	for w.free.CPUs > 0 {
-		s := w.next()
-		// A wide task at the front waits for its cpus, and is not overtaken.
-		if s == nil || s.queue.Front().CPUs > w.free.CPUs {
-			return
-		}
-		w.start(s, s.takeBatch(min(mostBatched, (s.queue.Len()+w.config.Info.CPUs-1)/w.config.Info.CPUs)))
-	}
-}
-
-// next returns the job whose turn it is, among those that lack only cpus.
-func (w *Worker) next() (next *session) {
-	for _, s := range w.sessions {
-		if s.queue.Len() == 0 {
-			continue
-		}
-		if needs := s.queue.Front().Task.Needs; needs.Memory > w.free.Memory || needs.GPUs > w.free.GPUs {
-			continue
-		}
-		if next == nil || cmp.Or(cmp.Compare(s.cpus, next.cpus), cmp.Compare(s.turn, next.turn)) < 0 {
-			next = s
-		}
-	}
-	return next
-}
-
-func (w *Worker) start(s *session, batch []*attempt) {
-	first := batch[0]
-	needs := first.Task.Needs
-	needs.CPUs = first.CPUs
-	gpus := slices.Clone(w.freeGPUs[:needs.GPUs])
-	w.turns++
-	w.free, w.freeGPUs, s.cpus, s.turn = w.free.Plus(-1, needs), w.freeGPUs[needs.GPUs:], s.cpus+needs.CPUs, w.turns
-	if len(gpus) > 0 {
-		first.env = []string{gpuVariable + "=" + strings.Join(gpus, ",")}
-	}
-	s.running.Go(func() {
-		s.run(batch)
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.free, w.freeGPUs, s.cpus = w.free.Plus(1, needs), append(w.freeGPUs, gpus...), s.cpus-needs.CPUs
-		w.schedule()
-	})
 }
 
 // environment returns the worker's environment with more, where the last setting of a name counts.
