@@ -68,12 +68,12 @@ func TestWorkerRefusesBadOrders(t *testing.T) {
 	text, marker := wire.InlineSource("text", []byte("x")), &wire.Program{Args: []wire.Argument{{Text: "touch"}, {Text: box.path("escaped")}}}
 	outside := strings.Repeat("../", 30) + box.path("escaped")
 	for job, a := range map[string]wire.Assignment{
-		outside: {CPUs: 1, Task: &wire.Task{Program: marker}},
-		"gpus":  {CPUs: 1, Task: &wire.Task{Program: marker, Needs: wire.Resources{GPUs: -1}}},
-		"cpus":  {CPUs: 99, Task: &wire.Task{Program: marker}},
+		outside: {CPUs: 1, Task: &wire.Task{Traits: &wire.Traits{}, Program: marker}},
+		"gpus":  {CPUs: 1, Task: &wire.Task{Traits: &wire.Traits{Needs: wire.Resources{GPUs: -1}}, Program: marker}},
+		"cpus":  {CPUs: 99, Task: &wire.Task{Traits: &wire.Traits{}, Program: marker}},
 		"staged": {
-			CPUs: 1, Task: &wire.Task{Program: marker, Files: &wire.Files{Staged: []wire.Staged{{Name: outside}}}},
-			Inputs: []*wire.Shared[wire.Source]{wire.Share(text.ID.Hash, &text)},
+			CPUs: 1, Task: &wire.Task{Traits: &wire.Traits{}, Program: marker, Files: &wire.Files{Staged: []wire.Staged{{Name: outside}}}},
+			Inputs: []*wire.Shared[wire.Source]{wire.Share(text.ID.Hash, text)},
 		},
 	} {
 		conn, err := node.Dial(t.Context(), worker.addr, cluster.Control)
@@ -130,7 +130,7 @@ func TestMasterServesOnlyTheFilesOfItsJob(t *testing.T) {
 		return string(answer)
 	}
 	inputs := nextAssignment(box, l).Inputs
-	named := *inputs[len(inputs)-1].Value() // the first is the program
+	named := inputs[len(inputs)-1].Value // the first is the program
 	box.equal("the named file is served", strings.Contains(fetch(hello.Job, named), "public words"), true)
 	box.equal("it is served to another job", strings.Contains(fetch("another", named), "public words"), false)
 

@@ -27,7 +27,7 @@ type Request struct {
 }
 
 // Assignments lets the codec find the shared values in the message.
-func (r *Request) Assignments() []wire.Assignment { return r.Batch }
+func (r *Request) Assignments() *[]wire.Assignment { return &r.Batch }
 
 // Setup is what stays the same for an executor's life.
 type Setup struct {

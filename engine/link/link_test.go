@@ -61,20 +61,20 @@ func TestSharedValueTravelsOnceUntilTheBudgetIsSpent(t *testing.T) {
 	var stream bytes.Buffer
 	sender, receiver := NewCodec[wire.Orders, wire.Report](nil, &stream), NewCodec[wire.Report, wire.Orders](&stream, nil)
 	code := bytes.Repeat([]byte("code"), 1000)
-	task := &wire.Task{Function: &wire.Function{Shared: []*wire.Shared[[]byte]{wire.Share(blob.Sum(code), &code)}}}
+	task := &wire.Task{Traits: &wire.Traits{}, Function: &wire.Function{Shared: []*wire.Shared[[]byte]{wire.Share(blob.Sum(code), code)}}}
 	for i, travels := range []bool{true, false, true, false} {
 		if i == 2 {
-			sender.sentBytes = sharedBudget + 1
+			sender.sent.bytes = sharedBudget + 1
 		}
 		err := sender.Send(&wire.Orders{Assign: []wire.Assignment{{Task: task}, {Task: task}}})
 		if copies := stream.Len() / len(code); err != nil || copies > 1 || (copies == 1) != travels {
 			t.Fatalf("message %d has %d bytes, %v", i, stream.Len(), err)
 		}
-		if got, err := receiver.Receive(); err != nil || !bytes.Equal(*got.Assign[1].Task.Function.Shared[0].Value(), code) {
+		if got, err := receiver.Receive(); err != nil || !bytes.Equal(got.Assign[1].Task.Function.Shared[0].Value, code) {
 			t.Fatalf("message %d arrived without its code, %v", i, err)
 		}
 	}
-	sender.sent[blob.Hash{1}] = true
+	sender.sent.sources[blob.Hash{1}] = 0
 	err := sender.Send(&wire.Orders{Assign: []wire.Assignment{{Task: task, Inputs: []*wire.Shared[wire.Source]{{ID: blob.Hash{1}}}}}})
 	if _, receiveErr := receiver.Receive(); err != nil || !errors.Is(receiveErr, errMalformed) {
 		t.Errorf("a value that was never sent gave %v, %v", err, receiveErr)

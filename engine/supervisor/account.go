@@ -139,7 +139,7 @@ func (s *Supervisor) noteFailed(t *task, failure *wire.Failure) {
 		for _, d := range t.inputs {
 			source := d.content
 			if d.located != nil {
-				source = d.located.Value()
+				source = &d.located.Value
 			}
 			failed.Sources = append(failed.Sources, source)
 		}

@@ -139,7 +139,7 @@ func (s *Supervisor) attemptFailed(t *task, w *worker, failure *wire.Failure) {
 	case failure.DiskFull:
 		s.diskFilled(t, w, failure)
 	case failure.Reason != wire.ReasonInput && int(t.retried) < t.spec.Policy.Retries:
-		t.retried++
+		t.own().retried++
 		s.retry(t)
 	default:
 		s.fail(t, failure, w.Name)
@@ -148,7 +148,7 @@ func (s *Supervisor) attemptFailed(t *task, w *worker, failure *wire.Failure) {
 
 func (s *Supervisor) refetch(t *task, unavailable *wire.Unavailable, worker string) {
 	s.Unreachable(unavailable)
-	if t.mishaps++; t.mishaps > mostMishaps {
+	if t.own().mishaps++; t.mishaps > mostMishaps {
 		s.fail(t, &wire.Failure{Reason: wire.ReasonInput, Message: unavailable.Error()}, worker)
 	} else {
 		s.retry(t)
@@ -157,8 +157,8 @@ func (s *Supervisor) refetch(t *task, unavailable *wire.Unavailable, worker stri
 
 func (s *Supervisor) diskFilled(t *task, w *worker, failure *wire.Failure) {
 	key := t.classKey()
-	elsewhere := s.findWorker(func(other *worker) bool { return s.usable(other) && key.fits(other, t.spec.Policy.Tags) })
-	if t.mishaps++; elsewhere == nil || t.mishaps > mostMishaps {
+	elsewhere := s.findWorker(func(other *worker) bool { return s.usable(other) && key.fits(other) })
+	if t.own().mishaps++; elsewhere == nil || t.mishaps > mostMishaps {
 		s.abort(fmt.Errorf("the disk of worker %s is full, and no other worker can take %s: %s", w.Name, t, failure.Message))
 	} else {
 		s.out.Warnings = append(s.out.Warnings, fmt.Sprintf("the disk of worker %s is full; other workers take its tasks", w.Name))
@@ -174,7 +174,7 @@ func (s *Supervisor) attemptLost(a *attempt) {
 	}
 	t.suspect = true
 	if a.started {
-		t.deaths++
+		t.own().deaths++
 	}
 	switch {
 	case len(t.live) > 0:

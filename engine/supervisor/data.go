@@ -78,7 +78,7 @@ func (s *Supervisor) Declare(declaration wire.Declaration) {
 		digest = digest.Hash(d.hash)
 	case d.Task != 0:
 		d.producer = s.tasks[d.Task-1]
-		d.producer.outputs = append(d.producer.outputs, d)
+		d.producer.own().outputs = append(d.producer.outputs, d)
 		digest = digest.Hash(d.producer.key).Text(d.Output)
 	default:
 		for _, m := range d.Members {
@@ -136,7 +136,7 @@ func (s *Supervisor) demandOutput(d *datum, need level, g *gate) error {
 	if err := s.revive(p, d); err != nil {
 		return err
 	}
-	g.waitIn(&p.waiters)
+	g.waitIn(&p.own().waiters)
 	return nil
 }
 
@@ -150,7 +150,7 @@ func (s *Supervisor) revive(p *task, wanted *datum) error {
 	case p.failure != nil:
 		return fmt.Errorf("%s failed: %s%s", p, p.failure.Message, p.failure.StderrEnd())
 	case p.rebuildable():
-		p.retried, p.deaths, p.mishaps, p.killed = 0, 0, 0, false
+		p.own().retried, p.own().deaths, p.own().mishaps, p.killed = 0, 0, 0, false
 		s.retry(p)
 		return nil
 	case wanted != nil && wanted.freed:
@@ -188,7 +188,7 @@ func (s *Supervisor) assemble(d *datum, need level) error {
 	for i, member := range d.members {
 		declared, whole := d.Members[i], member.content
 		if need == present {
-			whole = member.located.Value()
+			whole = &member.located.Value
 		}
 		source, err := whole.Member(declared.View.Member)
 		if err != nil {
@@ -210,7 +210,7 @@ func (s *Supervisor) locate(d *datum, source wire.Source) {
 	var id blob.Hash
 	binary.BigEndian.PutUint64(id[:], s.nextSerial())
 	source.Name = d.Name
-	d.located, d.home = wire.Share(id, &source), s.homeOf(&source)
+	d.located, d.home = wire.Share(id, source), s.homeOf(&source)
 }
 
 // unlocate makes d, and the groups that hold it, be looked for again.
@@ -242,7 +242,7 @@ func (s *Supervisor) Locate(id wire.DataID, fetch bool, answer func(*wire.Source
 			g.open = try
 		case fetch:
 			d.markRead()
-			answer(d.located.Value(), nil)
+			answer(&d.located.Value, nil)
 		default:
 			d.markRead()
 			answer(d.content, nil)
@@ -284,7 +284,7 @@ func (s *Supervisor) ReadValue(id wire.TaskID, answer func([]byte, error)) {
 	} else if err := s.revive(t, nil); err != nil {
 		answer(nil, err)
 	} else {
-		(&gate{open: func() { s.ReadValue(id, answer) }}).waitIn(&t.waiters)
+		(&gate{open: func() { s.ReadValue(id, answer) }}).waitIn(&t.own().waiters)
 	}
 }
 

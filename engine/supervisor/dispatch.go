@@ -82,7 +82,7 @@ func (s *Supervisor) place(c *class, hasRoom room) {
 // give hands the first of tickets to w, and reports whether the queue moved.
 func (s *Supervisor) give(c *class, tickets *queue.FIFO[ticket], w *worker, hasRoom room) bool {
 	t := front(tickets)
-	if t == nil || !s.usable(w) || !hasRoom(w, c.needsOn(w), t) || !c.fits(w, c.tagList) {
+	if t == nil || !s.usable(w) || !hasRoom(w, c.needsOn(w), t) || !c.fits(w) {
 		return false
 	}
 	if t.located() {
@@ -115,7 +115,7 @@ func (s *Supervisor) tryBackup(t *task) bool {
 		}
 	}
 	key, first := t.classKey(), t.live[0].worker
-	able := func(w *worker) bool { return s.usable(w) && key.fits(w, t.spec.Policy.Tags) }
+	able := func(w *worker) bool { return s.usable(w) && key.fits(w) }
 	onlyFirst := s.findWorker(func(w *worker) bool { return w != first && able(w) }) == nil
 	for _, w := range s.hungry.Items() {
 		if (w != first || onlyFirst) && able(w) && startsAtOnce(w, key.needsOn(w), t) {

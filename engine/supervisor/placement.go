@@ -22,7 +22,7 @@ const (
 // classKey is what decides which workers can run a task, and when.
 type classKey struct {
 	needs    wire.Resources
-	tags     string
+	tags     wire.Tags
 	worker   string
 	priority int
 	alone    bool
@@ -31,11 +31,10 @@ type classKey struct {
 // class queues tasks that are placed alike, so that placing looks only at its head.
 type class struct {
 	classKey
-	tagList []string
-	size    int
-	all     queue.FIFO[ticket]
-	homes   []*home // the same tasks again, by the worker that they prefer
-	warned  bool
+	size   int
+	all    queue.FIFO[ticket]
+	homes  []*home // the same tasks again, by the worker that they prefer
+	warned bool
 }
 
 type home struct {
@@ -52,12 +51,12 @@ type ticket struct {
 func (t *task) classKey() classKey {
 	policy := &t.spec.Policy
 	// The death that fails a task must be its own doing, so it runs alone by then.
-	return classKey{t.spec.Needs, strings.Join(policy.Tags, "\x00"), policy.Worker, policy.Priority, t.deaths >= fatalDeaths-1}
+	return classKey{t.spec.Needs, policy.Tags, policy.Worker, policy.Priority, t.deaths >= fatalDeaths-1}
 }
 
-func (key *classKey) fits(w *worker, tags []string) bool {
+func (key *classKey) fits(w *worker) bool {
 	return w.Covers(key.needs) && (key.worker == "" || key.worker == w.Name) &&
-		!slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(w.Tags, tag) })
+		!slices.ContainsFunc(key.tags.List(), func(tag string) bool { return !slices.Contains(w.Tags, tag) })
 }
 
 func (key *classKey) needsOn(w *worker) wire.Resources {
@@ -80,7 +79,7 @@ func (s *Supervisor) enqueue(t *task) {
 	key := t.classKey()
 	c := s.classByKey[key]
 	if c == nil {
-		c = &class{classKey: key, tagList: t.spec.Policy.Tags}
+		c = &class{classKey: key}
 		at := len(s.classes)
 		for at > 0 && s.classes[at-1].priority < key.priority {
 			at--
@@ -113,7 +112,7 @@ func (s *Supervisor) preferred(t *task) (w *worker) {
 	}
 	largest := int64(0)
 	for _, d := range t.inputs {
-		if size := d.located.Value().Size; d.home != nil && size > largest {
+		if size := d.located.Value.Size; d.home != nil && size > largest {
 			w, largest = d.home, size
 		}
 	}
@@ -132,7 +131,7 @@ func (c *class) homeAt(w *worker) *home {
 
 // checkFit deals with a class that no worker could run even when idle.
 func (s *Supervisor) checkFit(c *class) {
-	if c.size == 0 || s.findWorker(func(w *worker) bool { return c.fits(w, c.tagList) }) != nil {
+	if c.size == 0 || s.findWorker(func(w *worker) bool { return c.fits(w) }) != nil {
 		return
 	}
 	var failure *wire.Failure
@@ -155,7 +154,7 @@ func (s *Supervisor) misfit(c *class) string {
 	for _, w := range s.workers[:min(len(s.workers), 3)] {
 		offers = append(offers, w.Name+" has "+describe(w.Resources, w.Tags))
 	}
-	return fmt.Sprintf("no worker can fit %s (%s)", describe(c.needs, c.tagList), strings.Join(offers, "; "))
+	return fmt.Sprintf("no worker can fit %s (%s)", describe(c.needs, c.tags.List()), strings.Join(offers, "; "))
 }
 
 func describe(r wire.Resources, tags []string) string {

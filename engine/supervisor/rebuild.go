@@ -13,7 +13,9 @@ import (
 // other bytes, whatever was made from those is undone.
 func (s *Supervisor) adopt(t *task, result *wire.Result) {
 	old := t.result
-	t.result, t.failure = result, nil
+	if t.result = result; t.failure != nil {
+		t.own().failure = nil
+	}
 	for _, id := range result.Blobs() {
 		s.copiesOf(id).producer = t
 	}

@@ -55,7 +55,7 @@ func (w *world) makePlan(size int) {
 	erratic, odd := w.rand.IntN(3)*5*100/size, w.rand.IntN(3)*3
 	for i := range size {
 		s := &step{index: i, large: w.chance(70), erratic: w.chance(erratic), takes: w.upTo(time.Millisecond)}
-		s.task = wire.Task{Name: "short", Program: &wire.Program{Args: []wire.Argument{{Text: strconv.Itoa(i)}}}, Needs: wire.Resources{CPUs: 1}}
+		s.task = wire.Task{Traits: &wire.Traits{Name: "short", Needs: wire.Resources{CPUs: 1}}, Program: &wire.Program{Args: []wire.Argument{{Text: strconv.Itoa(i)}}}}
 		if w.chance(60) {
 			s.task.Name, s.takes = "long", 20*time.Millisecond+w.upTo(3*time.Second)
 		}
@@ -85,7 +85,7 @@ func (w *world) addOddities(s *step, percent int) {
 		s.task.Needs = wire.Resources{CPUs: 1 + w.rand.IntN(4), Memory: w.rand.Int64N(9), GPUs: w.rand.IntN(5) / 2}
 	}
 	if w.chance(5) {
-		policy.Tags = []string{"big"}
+		policy.Tags = "big"
 	}
 	if w.chance(percent / 2) {
 		policy.Worker = "w0"

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 	"time"
 
@@ -34,6 +35,9 @@ func TestSimulation(t *testing.T) {
 		newWorld(t, seed, seen).run()
 	}
 	t.Log(seen)
+	if !reflect.ValueOf(untied).IsZero() {
+		t.Errorf("a task wrote to the ties that all share: %+v", untied)
+	}
 	for _, event := range []string{"crash", "partition", "restart", "drain", "rebuild", "divergence", "reuse", "backup", "recall", "late report"} {
 		if seen[event] == 0 && *seeds >= 100 {
 			t.Errorf("no run had a %s, so the simulation does not test it", event)

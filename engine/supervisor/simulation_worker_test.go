@@ -183,7 +183,7 @@ func load(assignments []*wire.Assignment) (total wire.Resources) {
 func (c *connection) checkRoom(a *wire.Assignment) {
 	held, policy := load(slices.Concat(c.queue, c.running)), a.Task.Policy
 	switch {
-	case !c.info.Covers(load([]*wire.Assignment{a})) || len(policy.Tags) > len(c.info.Tags) || policy.Worker != "" && policy.Worker != c.info.Name:
+	case !c.info.Covers(load([]*wire.Assignment{a})) || len(policy.Tags.List()) > len(c.info.Tags) || policy.Worker != "" && policy.Worker != c.info.Name:
 		c.failf("%s got %s, which it cannot run", c.info.Name, c.stepOf(a))
 	case held.Memory+a.Task.Needs.Memory > c.info.Memory || held.GPUs+a.Task.Needs.GPUs > c.info.GPUs:
 		c.failf("%s is promised more memory or GPUs than it has", c.info.Name)
@@ -238,10 +238,10 @@ func (c *connection) end(a *wire.Assignment, result wire.Result) {
 func (c *connection) execute(a *wire.Assignment) wire.Result {
 	s, made := c.stepOf(a), lineage{}
 	for _, input := range a.Inputs {
-		if unavailable := c.fetch(c.machine, input.Value()); unavailable != nil {
+		if unavailable := c.fetch(c.machine, &input.Value); unavailable != nil {
 			return wire.Result{Failure: &wire.Failure{Unavailable: unavailable}}
 		}
-		c.merge(made, input.Value(), s.String())
+		c.merge(made, &input.Value, s.String())
 	}
 	if s.fails || a.Task.Policy.Retries > 0 && a.Number == 1 {
 		return wire.Result{Failure: &wire.Failure{Reason: wire.ReasonExit}}

@@ -81,20 +81,24 @@ type Addressed struct {
 
 // Notice is news for the controller: a task's reply or status, or a worker that came or went.
 type Notice struct {
-	Task     wire.TaskID
+	Task wire.TaskID
+	Reply
+	Status       *wire.Status // with only Worker in the Reply
+	Joined, Lost *wire.WorkerInfo
+
+	order int
+}
+
+// Reply is how a task ended.
+type Reply struct {
 	Result   *wire.Result
 	Failure  *wire.Failure
-	Status   *wire.Status
 	Worker   string
-	Attempts int
+	Attempts int32
 	Reused   bool
 	// Final says that Result will never be replaced. If it might be, the
 	// controller reads it through Locate and ReadValue.
 	Final bool
-
-	Joined, Lost *wire.WorkerInfo
-
-	order int
 }
 
 // Save asks for outputs to be brought to the master and, if Cache is set, stored in the cache.
@@ -169,7 +173,8 @@ func (s *Supervisor) Flush() Effects {
 	s.ordered = s.ordered[:0]
 	effects := s.out
 	effects.Activity, s.account.Records = s.account.Records, s.account.Records[:0]
-	s.out = Effects{}
+	// Batches are much alike, so sizing these by the last one spares them their growth.
+	s.out = Effects{Records: make([]byte, 0, len(effects.Records)), Notices: make([]Notice, 0, len(effects.Notices))}
 	return effects
 }
 

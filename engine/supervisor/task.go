@@ -21,31 +21,45 @@ const (
 	saving // its outputs are on their way to the master
 )
 
+// task is kept for the whole run, and there may be millions, so it is small.
 type task struct {
 	id     wire.TaskID
 	spec   *wire.Task // nil once the task can never run again
 	key    blob.Hash
 	stage  *Stage
-	inputs []*datum
+	class  *class
+	live   []*attempt
+	result *wire.Result
+	*ties  // write to these only through own
 
-	phase phase
-	turn  uint32 // changes with the phase, which voids older wake-ups and queue entries
-	class *class
-	live  []*attempt
-
-	started, retried, deaths, mishaps int32
+	turn    uint32 // changes with the phase, which voids older wake-ups and queue entries
+	started int32
+	phase   phase
 
 	replied, killed, final bool
 	valueRead              bool
 	missedCache            bool
 	suspect                bool // it was on a worker that died
 	recalled               bool
+}
 
-	recorded *history.Done
-	result   *wire.Result
-	failure  *wire.Failure
-	outputs  []*datum
-	waiters  []*gate
+// ties are what a task that stands alone and succeeds at once never has.
+type ties struct {
+	inputs, outputs []*datum
+	waiters         []*gate
+	recorded        *history.Done
+	failure         *wire.Failure
+
+	retried, deaths, mishaps int32
+}
+
+var untied ties
+
+func (t *task) own() *ties {
+	if t.ties == &untied {
+		t.ties = &ties{}
+	}
+	return t.ties
 }
 
 func isCopy(spec *wire.Task) bool { return spec.Program == nil && spec.Function == nil }
@@ -58,7 +72,7 @@ func (t *task) rebuildable() bool {
 
 // Submit adds a task whose inputs have been declared. IDs rise, and may leave gaps.
 func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
-	t := &task{id: id, spec: spec, stage: s.stageOf(spec)}
+	t := &task{id: id, spec: spec, stage: s.stageOf(spec), ties: &untied}
 	s.tasks = append(append(s.tasks, make([]*task, int(id)-1-len(s.tasks))...), t)
 	s.awaiting = false
 	t.stage.Sent++
@@ -67,7 +81,7 @@ func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
 	digest := taskkey.Digest(scratch[:0]).Facets(taskkey.Of(spec)).Text(spec.Scope)
 	for _, id := range spec.Inputs {
 		d := s.data[id-1]
-		t.inputs, digest = append(t.inputs, d), digest.Hash(d.key)
+		t.own().inputs, digest = append(t.inputs, d), digest.Hash(d.key)
 		if !d.stable() {
 			d.consumers = append(d.consumers, t)
 		}
@@ -77,7 +91,8 @@ func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
 	t.key = digest.Int(int64(s.occurrences[same])).Sum()
 	s.occurrences[same]++
 
-	if t.recorded = s.config.Recorded[t.key]; t.recorded != nil {
+	if recorded := s.config.Recorded[t.key]; recorded != nil {
+		t.own().recorded = recorded
 		delete(s.config.Recorded, t.key)
 	}
 	s.enter(t, waiting)
@@ -132,7 +147,7 @@ func (s *Supervisor) advance(t *task) {
 		return
 	}
 	if recorded := t.recorded; recorded != nil {
-		if t.recorded = nil; s.reusable(t, recorded) {
+		if t.own().recorded = nil; s.reusable(t, recorded) {
 			s.succeed(t, recorded, true)
 			return
 		}
@@ -237,18 +252,20 @@ func (s *Supervisor) succeed(t *task, done *history.Done, reused bool) {
 	}
 	s.adopt(t, done.Result)
 	s.enter(t, idle)
-	t.final = len(done.Result.Blobs()) == 0 && allStable(t.inputs)
-	if t.final {
-		t.spec, t.inputs = nil, nil
+	if len(t.waiters) > 0 {
+		s.wake(&t.own().waiters, false)
 	}
-	s.wake(&t.waiters, false)
+	if t.final = len(done.Result.Blobs()) == 0 && allStable(t.inputs); t.final {
+		t.retire()
+	}
 	if t.replied {
 		return
 	}
 	t.replied = true
 	t.stage.Done++
 	s.noteDone(t, done.Result, reused)
-	notice := Notice{Task: t.id, Result: done.Result, Worker: done.Worker, Attempts: done.Attempts, Reused: reused, Final: t.final, order: done.Order}
+	notice := Notice{Task: t.id, order: done.Order}
+	notice.Reply = Reply{Result: done.Result, Worker: done.Worker, Attempts: int32(done.Attempts), Reused: reused, Final: t.final}
 	if reused {
 		t.stage.Reused++
 	}
@@ -259,16 +276,25 @@ func (s *Supervisor) succeed(t *task, done *history.Done, reused bool) {
 	}
 }
 
+// retire frees what only another run of t would need.
+func (t *task) retire() {
+	if t.spec = nil; len(t.outputs) == 0 {
+		t.ties = &untied
+	} else {
+		t.own().inputs = nil
+	}
+}
+
 func (s *Supervisor) fail(t *task, failure *wire.Failure, worker string) {
 	s.abandonAttempts(t)
-	t.failure = failure
+	t.own().failure = failure
 	s.enter(t, idle)
-	s.wake(&t.waiters, true)
+	s.wake(&t.own().waiters, true)
 	if !t.replied {
 		t.replied = true
 		t.stage.Failed++
 		s.noteFailed(t, failure)
-		s.out.Notices = append(s.out.Notices, Notice{Task: t.id, Failure: failure, Worker: worker, Attempts: int(t.started)})
+		s.out.Notices = append(s.out.Notices, Notice{Task: t.id, Reply: Reply{Failure: failure, Worker: worker, Attempts: t.started}})
 	}
 }
 

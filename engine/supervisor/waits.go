@@ -123,7 +123,7 @@ func firstMissing(data []*datum) *datum {
 }
 
 func (s *Supervisor) whyQueued(c *class) string {
-	fitting := slices.DeleteFunc(slices.Clone(s.workers), func(w *worker) bool { return !c.fits(w, c.tagList) })
+	fitting := slices.DeleteFunc(slices.Clone(s.workers), func(w *worker) bool { return !c.fits(w) })
 	switch {
 	case len(s.workers) == 0:
 		return "waits for a worker: there is none"

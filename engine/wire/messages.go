@@ -6,17 +6,14 @@ import "github.com/tfengine/tfengine/store/blob"
 // job, and no ID is used twice in an epoch, so a stale report matches nothing.
 type AttemptID uint64
 
-// Shared is a value that many tasks use. A link sends it once and then only its ID.
+// Shared is a value that many tasks use. A link sends it once and then only its number.
 type Shared[T any] struct {
 	ID    blob.Hash
-	value *T
+	Value T
 }
 
 // Share names value by id.
-func Share[T any](id blob.Hash, value *T) *Shared[T] { return &Shared[T]{id, value} }
-
-// Value returns the shared value, or nil if the link has not supplied it yet.
-func (s *Shared[T]) Value() *T { return s.value }
+func Share[T any](id blob.Hash, value T) *Shared[T] { return &Shared[T]{id, value} }
 
 // Assignment is one attempt at a task.
 type Assignment struct {
@@ -41,7 +38,7 @@ type Orders struct {
 }
 
 // Assignments lets a link find the shared values in the message.
-func (o *Orders) Assignments() []Assignment { return o.Assign }
+func (o *Orders) Assignments() *[]Assignment { return &o.Assign }
 
 // MasterHello opens a link. With no Job it only asks the worker to describe itself.
 type MasterHello struct {

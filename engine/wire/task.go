@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -16,14 +17,19 @@ type TaskID uint64
 // Task is a command to run a Program or a Function. With neither, it only
 // brings its inputs to a worker.
 type Task struct {
-	Name     string
-	Scope    string // equal tasks are counted within it
+	*Traits
 	Program  *Program
 	Function *Function
 	Inputs   []DataID // every Data that the task can reach; a Ref indexes this
 	Files    *Files
-	Needs    Resources
-	Policy   Policy
+}
+
+// Traits is what many tasks have in common, so they can share one copy.
+type Traits struct {
+	Name   string
+	Scope  string // equal tasks are counted within it
+	Needs  Resources
+	Policy Policy
 }
 
 // Files is what a task finds around it, and what is kept of it.
@@ -95,7 +101,7 @@ func (r Resources) Covers(need Resources) bool {
 
 // Policy is how a task is placed and treated. None of it is part of the task's key.
 type Policy struct {
-	Tags      []string // sorted
+	Tags      Tags
 	Worker    string
 	Prefer    string
 	Priority  int
@@ -105,6 +111,22 @@ type Policy struct {
 	Effects   bool
 	NoRecover bool
 	Cache     bool
+}
+
+// Tags is a set of names, in a form that can be compared.
+type Tags string
+
+// TagsOf returns the set of names, none of which holds a zero byte.
+func TagsOf(names []string) Tags {
+	return Tags(strings.Join(slices.Sorted(slices.Values(names)), "\x00"))
+}
+
+// List returns the names, sorted.
+func (t Tags) List() []string {
+	if t == "" {
+		return nil
+	}
+	return strings.Split(string(t), "\x00")
 }
 
 // Movable reports whether the task runs again elsewhere when its worker is lost.

@@ -54,7 +54,7 @@ func (r *batchRun) run() (wire.Result, error) {
 		}
 		r.watch()
 	}
-	request := &executor.Request{Env: r.left[0].env}
+	request := &executor.Request{Env: r.left[0].env, Batch: make([]wire.Assignment, 0, len(r.left))}
 	for _, a := range r.left {
 		assignment := *a.Assignment
 		assignment.Inputs = nil // it asks for those that it reads

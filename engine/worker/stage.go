@@ -26,7 +26,7 @@ func (f *focus) input(i int) (*wire.Source, error) {
 	if i < 0 || i >= len(f.Inputs) {
 		return nil, fmt.Errorf("the task has no input %d", i)
 	}
-	return f.Inputs[i].Value(), nil
+	return &f.Inputs[i].Value, nil
 }
 
 func (f *focus) open(ref wire.Ref) ([]files.Section, error) {
@@ -117,7 +117,7 @@ func (f *focus) copyInputs() (err error) {
 		return nil // a local worker reads everything in place
 	}
 	for _, input := range f.Inputs {
-		input.Value().Leaves(func(leaf *wire.Source) {
+		input.Value.Leaves(func(leaf *wire.Source) {
 			if leaf.Kind != wire.Inline && err == nil {
 				_, err = f.session.depot.Keep(f.ctx, leaf)
 			}

@@ -23,70 +23,92 @@ type Context struct {
 	Ship func(path string) (*data.Data, error)
 	// Installed returns the program that a name runs on this machine, or nil.
 	Installed func(name string) *data.Data
+
+	traits  map[wire.Traits]*wire.Traits // the recent ones
+	builder builder                      // reused, since it is large
 }
 
-// Built is a task that lacks only the IDs of its inputs.
-type Built struct {
-	Task    *wire.Task
-	Origins []*data.Origin
+func (c *Context) intern(traits wire.Traits) *wire.Traits {
+	const most = 256
+	shared := c.traits[traits]
+	if shared == nil {
+		if c.traits == nil || len(c.traits) == most {
+			c.traits = map[wire.Traits]*wire.Traits{}
+		}
+		shared = new(traits)
+		c.traits[traits] = shared
+	}
+	return shared
+}
+
+type builder struct {
+	task    *wire.Task
+	origins []*data.Origin
+	traits  wire.Traits
 	indexes map[*data.Origin]int
 	staged  map[string]*data.Data
 	folders map[string]bool
 }
 
-// Build makes the task, with copies of what its function captures.
-func (r *Run) Build(context *Context) (*Built, error) {
-	task := &wire.Task{Name: r.name, Needs: r.needs, Policy: r.policy}
-	task.Needs.CPUs = max(task.Needs.CPUs, 1)
-	b := &Built{Task: task}
-	if err := b.addFiles(r); err != nil {
-		return nil, err
+// Build makes the task, with copies of what its function captures. It lacks only the IDs
+// of its inputs, whose origins are returned in their order.
+func (r *Run) Build(context *Context, scope string) (*wire.Task, []*data.Origin, error) {
+	b := &context.builder
+	*b = builder{task: &wire.Task{}, traits: wire.Traits{Name: r.name, Scope: scope, Needs: r.needs, Policy: r.policy}}
+	b.traits.Needs.CPUs = max(r.needs.CPUs, 1)
+	err := b.addFiles(r)
+	if err == nil {
+		err = b.addWork(r, context)
 	}
+	b.task.Traits = context.intern(b.traits)
+	return b.task, b.origins, err
+}
+
+func (b *builder) addWork(r *Run, context *Context) (err error) {
 	isProgram := r.cmd != nil || r.sh != nil
 	switch {
 	case r.fn == nil && !isProgram:
-		return nil, errors.New("RunTask needs one of cmd, sh and fn")
+		return errors.New("RunTask needs one of cmd, sh and fn")
 	case r.fn != nil && isProgram || r.cmd != nil && r.sh != nil:
-		return nil, errors.New("RunTask takes only one of cmd, sh and fn")
+		return errors.New("RunTask takes only one of cmd, sh and fn")
 	case isProgram:
-		return b, b.addProgram(r, context)
+		return b.addProgram(r, context)
 	case r.wrap != nil:
-		return nil, errors.New("RunTask's wrap goes with cmd or sh, not with fn")
+		return errors.New("RunTask's wrap goes with cmd or sh, not with fn")
 	}
-	if task.Name == "" {
-		task.Name = context.Codec.NameOf(r.fn)
+	if b.traits.Name == "" {
+		b.traits.Name = context.Codec.NameOf(r.fn)
 	}
-	var err error
-	task.Function, err = context.Codec.EncodeCall(r.fn, r.args, func(origin *data.Origin) (int, bool) {
+	b.task.Function, err = context.Codec.EncodeCall(r.fn, r.args, func(origin *data.Origin) (int, bool) {
 		if origin.Place == nil && origin.Kind == wire.Inline {
 			return 0, false // text travels as a value
 		}
 		return b.index(origin), true
 	})
-	return b, err
+	return err
 }
 
-func (b *Built) index(origin *data.Origin) int {
+func (b *builder) index(origin *data.Origin) int {
 	i, ok := b.indexes[origin]
 	if !ok {
 		if b.indexes == nil {
 			b.indexes = map[*data.Origin]int{}
 		}
-		i, b.indexes[origin], b.Origins = len(b.Origins), len(b.Origins), append(b.Origins, origin)
+		i, b.indexes[origin], b.origins = len(b.origins), len(b.origins), append(b.origins, origin)
 	}
 	return i
 }
 
-func (b *Built) ref(d *data.Data) wire.Ref { return wire.Ref{Input: b.index(d.Origin), View: d.View} }
+func (b *builder) ref(d *data.Data) wire.Ref { return wire.Ref{Input: b.index(d.Origin), View: d.View} }
 
-func (b *Built) files() *wire.Files {
-	if b.Task.Files == nil {
-		b.Task.Files = &wire.Files{}
+func (b *builder) files() *wire.Files {
+	if b.task.Files == nil {
+		b.task.Files = &wire.Files{}
 	}
-	return b.Task.Files
+	return b.task.Files
 }
 
-func (b *Built) addFiles(r *Run) (err error) {
+func (b *builder) addFiles(r *Run) (err error) {
 	for _, input := range r.inputs {
 		if !b.stage(input.Name, input.Value) {
 			return fmt.Errorf("RunTask's inputs put %q where another input is", input.Name)
@@ -114,14 +136,14 @@ func (b *Built) addFiles(r *Run) (err error) {
 		if len(r.inputs) > 0 {
 			return errors.New("RunTask takes inputs or cwd, not both: inputs are staged in the task's own directory. Pass a Data in cmd or args")
 		}
-		b.Task.Policy.Effects = true
+		b.traits.Policy.Effects = true
 		b.files().Cwd, err = filepath.Abs(r.cwd)
 	}
 	return err
 }
 
 // stage reports false if name is taken, or lies inside a staged input or holds one.
-func (b *Built) stage(name string, d *data.Data) bool {
+func (b *builder) stage(name string, d *data.Data) bool {
 	if other := b.staged[name]; other != nil || b.folders[name] {
 		return other != nil && *other == *d
 	}
@@ -142,7 +164,7 @@ func (b *Built) stage(name string, d *data.Data) bool {
 }
 
 // argument stages a Data under its own last name, which programs often go by.
-func (b *Built) argument(word Word, isProgram bool) wire.Argument {
+func (b *builder) argument(word Word, isProgram bool) wire.Argument {
 	if word.Data == nil {
 		return wire.Argument{Text: word.Text}
 	}
@@ -163,7 +185,7 @@ func (b *Built) argument(word Word, isProgram bool) wire.Argument {
 	return wire.Argument{Text: name, Staged: true}
 }
 
-func (b *Built) addProgram(r *Run, context *Context) error {
+func (b *builder) addProgram(r *Run, context *Context) error {
 	args, err := readEach(r.args, readWord)
 	if err != nil {
 		return fmt.Errorf("RunTask's args %w", err)
@@ -174,7 +196,7 @@ func (b *Built) addProgram(r *Run, context *Context) error {
 	} else if name = words[0].Text; words[0].Data != nil {
 		name = words[0].Data.Name
 	}
-	b.Task.Name, b.Task.Program = cmp.Or(b.Task.Name, path.Base(name)), &wire.Program{}
+	b.traits.Name, b.task.Program = cmp.Or(b.traits.Name, path.Base(name)), &wire.Program{}
 	for i, word := range slices.Concat(r.wrap, words, args) {
 		isProgram := i == 0 && r.wrap != nil || i == len(r.wrap) && r.sh == nil
 		if isProgram && word.Data == nil {
@@ -182,15 +204,15 @@ func (b *Built) addProgram(r *Run, context *Context) error {
 				return err
 			}
 		}
-		b.Task.Program.Args = append(b.Task.Program.Args, b.argument(word, isProgram))
+		b.task.Program.Args = append(b.task.Program.Args, b.argument(word, isProgram))
 	}
 	return nil
 }
 
 // locateProgram returns the file to ship, if any. An installed program is not
 // shipped, but its version here is part of the task's key.
-func (b *Built) locateProgram(name string, context *Context) (*data.Data, error) {
-	if spec := b.Task.Files; spec != nil && spec.Cwd != "" && !filepath.IsAbs(name) && strings.Contains(name, "/") {
+func (b *builder) locateProgram(name string, context *Context) (*data.Data, error) {
+	if spec := b.task.Files; spec != nil && spec.Cwd != "" && !filepath.IsAbs(name) && strings.Contains(name, "/") {
 		if _, err := files.Stat(filepath.Join(spec.Cwd, name)); err == nil {
 			name = filepath.Join(spec.Cwd, name)
 		}

@@ -48,10 +48,10 @@ var watchWorkers = kind[Watch]{name: "WatchWorkers"}
 
 func (k *kind[T]) constructor(L *lua.LState) modules.Field {
 	metatable := k.metatable(L)
+	var scratch T // fields are read into it only to be checked
 	return modules.Field{Key: lua.LString(k.name), Value: L.NewFunction(func(L *lua.LState) int {
-		c := &Command[T]{kind: k, settings: make([]setting[T], 0, 3)}
+		c := &Command[T]{kind: k, settings: make([]setting[T], 0, 2)}
 		if table := L.OptTable(1, nil); table != nil {
-			var scratch T
 			for key, value := lua51.Next(table, lua.LNil); key != lua.LNil; key, value = lua51.Next(table, key) {
 				c.set(L, k.field(L, key), value, &scratch)
 			}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -64,9 +63,9 @@ var runTask = kind[Run]{"RunTask", []field[Run]{
 	{"cpus", func(r *Run, v value) (err error) { r.needs.CPUs, err = readInt(v, 1); return }},
 	{"memory", func(r *Run, v value) (err error) { r.needs.Memory, err = readSize(v); return }},
 	{"gpus", func(r *Run, v value) (err error) { r.needs.GPUs, err = readInt(v, 0); return }},
-	{"tags", func(r *Run, v value) (err error) {
-		r.policy.Tags, err = oneOrMore(v, readName)
-		slices.Sort(r.policy.Tags)
+	{"tags", func(r *Run, v value) error {
+		names, err := oneOrMore(v, readName)
+		r.policy.Tags = wire.TagsOf(names)
 		return err
 	}},
 	{"priority", func(r *Run, v value) (err error) { r.policy.Priority, err = readInt(v, -1<<31); return }},

@@ -50,6 +50,7 @@ type controller struct {
 	L       *lua.LState
 	modules *modules.Set
 	build   command.Context
+	sending command.Run // reused, since it is large
 	types   luaTypes
 	session *Session // nil for a script
 	scheduler
@@ -210,8 +211,8 @@ func summarize(prefix string, failures []error) error {
 func (c *controller) warnOfUnusedOutputs() {
 	unused, first := 0, ""
 	for _, h := range c.withOutputs {
-		for _, name := range h.declared {
-			if origin := h.outputs[name]; h.notice.Failure == nil && (origin == nil || !origin.Place.(*output).used) {
+		for _, name := range h.rare.declared {
+			if origin := h.rare.outputs[name]; h.outcome.Failure == nil && (origin == nil || !origin.Place.(*output).used) {
 				if unused++; unused == 1 {
 					first = fmt.Sprintf("%q of %s", name, h)
 				}

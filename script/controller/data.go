@@ -30,13 +30,14 @@ func displayName(output string) string {
 }
 
 func (c *controller) outputOf(h *handle, name string) *data.Data {
-	if h.outputs[name] == nil {
-		if h.outputs == nil {
-			h.outputs = map[string]*data.Origin{}
+	more := h.more()
+	if more.outputs[name] == nil {
+		if more.outputs == nil {
+			more.outputs = map[string]*data.Origin{}
 		}
-		h.outputs[name] = &data.Origin{Kind: wire.Blob, Place: &output{handle: h, name: name}}
+		more.outputs[name] = &data.Origin{Kind: wire.Blob, Place: &output{handle: h, name: name}}
 	}
-	return data.New(displayName(name), h.outputs[name])
+	return data.New(displayName(name), more.outputs[name])
 }
 
 func (c *controller) handleOutput(L *lua.LState) int {
@@ -48,8 +49,8 @@ func (c *controller) handleOutput(L *lua.LState) int {
 		name = path.Clean(name)
 	}
 	// A function may make outputs that it did not declare.
-	if h.isProgram && name != wire.Stdout && !slices.Contains(h.declared, name) {
-		command.Raise(L, fmt.Errorf("%s has no output %q%s", h, name, spelling.Hint(name, h.declared)))
+	if h.program != nil && name != wire.Stdout && !slices.Contains(h.more().declared, name) {
+		command.Raise(L, fmt.Errorf("%s has no output %q%s", h, name, spelling.Hint(name, h.more().declared)))
 	}
 	L.Push(data.Value(L, c.outputOf(h, name)))
 	return 1
@@ -103,12 +104,12 @@ func (c *controller) awaitOutput(L *lua.LState, origin *data.Origin) *wire.Sourc
 		return nil
 	}
 	h := place.handle
-	c.waitFor(L, forever, &h.waiters, func() bool { return h.done })
+	c.await(L, h, forever)
 	h.raiseFailure(L)
-	if place.used = true; !h.notice.Final {
+	if place.used = true; !h.outcome.Final {
 		return nil
 	}
-	return h.notice.Result.Output(place.name)
+	return h.outcome.Result.Output(place.name)
 }
 
 // Describe implements data.Host.

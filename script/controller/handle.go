@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -21,31 +23,47 @@ const (
 	watchHandle
 )
 
-// handle is one command that was sent.
+// handle is one command that was sent. A job may hold millions, so it is kept small.
 type handle struct {
-	id    wire.TaskID
-	kind  handleKind
-	line  int32 // its owner's, when it was sent
-	name  string
-	owner *actor
-	value lua.LUserData
-
-	older, newer *handle // among its owner's commands that have not replied
-	waiters      []*actor
+	id           wire.TaskID
+	kind         handleKind
 	done, taken  bool
-	heard        bool // if it failed, the controller knows or does not care
-	notice       supervisor.Notice
-	reply        *lua.LTable
-	result       lua.LValue
+	heard        bool  // if it failed, the controller knows or does not care
+	line         int32 // its owner's, when it was sent
+	name         string
+	owner        *actor
+	value        lua.LUserData
+	older, newer *handle // among its owner's commands that have not replied
 
-	isProgram bool
-	program   *wire.Program // until it has succeeded
-	origins   []*data.Origin
-	declared  []string
-	outputs   map[string]*data.Origin
-	onReply   func(*supervisor.Notice) // in place of a message, for a part of a move
-	parts     []*handle
+	program *wire.Program // emptied once it has succeeded
+	origins []*data.Origin
+	outcome *supervisor.Reply
+	reply   weak.Pointer[lua.LTable] // one that nobody holds or has changed is as good as a new one
+	rare    *rarities
 }
+
+// rarities are what few handles need.
+type rarities struct {
+	waiters  []*actor
+	reply    *lua.LTable // once it has fields of its own
+	result   lua.LValue
+	declared []string
+	outputs  map[string]*data.Origin
+	onReply  func(*supervisor.Reply) // in place of a message, for a part of a move
+	parts    []*handle
+}
+
+func (h *handle) more() *rarities {
+	if h.rare == nil {
+		h.rare = &rarities{}
+	}
+	return h.rare
+}
+
+var (
+	forgottenProgram = &wire.Program{}
+	noOutcome        = &supervisor.Reply{}
+)
 
 func (h *handle) String() string {
 	if h.kind == moveHandle {
@@ -56,7 +74,7 @@ func (h *handle) String() string {
 
 func (c *controller) newHandle(kind handleKind, name string) *handle {
 	c.lastID++
-	h := &handle{id: c.lastID, kind: kind, line: c.current.line, name: name, owner: c.current}
+	h := &handle{id: c.lastID, kind: kind, line: c.current.line, name: name, owner: c.current, outcome: noOutcome}
 	h.value = lua.LUserData{Value: h, Env: c.L.Env, Metatable: c.types.handle}
 	if h.older, h.owner.sent = h.owner.sent, h; h.older != nil {
 		h.older.newer = h
@@ -98,19 +116,19 @@ func (c *controller) send(L *lua.LState) int {
 }
 
 func (c *controller) sendTask(runTask *command.Command[command.Run]) (*handle, error) {
-	var run command.Run
-	if err := runTask.Read(&run); err != nil {
+	run := &c.sending
+	*run = command.Run{}
+	if err := runTask.Read(run); err != nil {
 		return nil, err
 	}
-	built, err := run.Build(&c.build)
+	task, origins, err := run.Build(&c.build, c.current.scope.skippable)
 	if err != nil {
 		return nil, err
 	}
-	task := built.Task
 	h := c.newHandle(taskHandle, task.Name)
-	h.program, h.isProgram, h.origins = task.Program, task.Program != nil, built.Origins
+	h.program, h.origins = task.Program, origins
 	if task.Files != nil && len(task.Files.Outputs) > 0 {
-		if h.declared = task.Files.Outputs; task.Files.Cwd == "" {
+		if h.more().declared = task.Files.Outputs; task.Files.Cwd == "" {
 			c.withOutputs = append(c.withOutputs, h)
 		}
 	}
@@ -122,7 +140,6 @@ func (c *controller) submit(h *handle, task *wire.Task) {
 	for _, origin := range h.origins {
 		task.Inputs = append(task.Inputs, c.declare(origin))
 	}
-	task.Scope = h.owner.scope.skippable
 	c.pending[h.id], c.awaited = h, false
 	c.Master.Submit(h.id, task)
 }
@@ -136,25 +153,31 @@ func (c *controller) deliver(notice *supervisor.Notice) {
 		c.post(h.owner, message{c.statusMessage(h, notice), h})
 	default:
 		delete(c.pending, h.id)
-		c.settle(h, notice)
+		c.settle(h, notice.Reply)
 	}
 }
 
 // settle gives a command its one reply.
-func (c *controller) settle(h *handle, notice *supervisor.Notice) {
-	h.done, h.notice = true, *notice
+func (c *controller) settle(h *handle, outcome supervisor.Reply) {
+	h.done, h.outcome = true, &outcome
 	h.unlink()
-	if h.onReply != nil {
-		h.onReply(notice)
+	if h.rare != nil && h.rare.onReply != nil {
+		h.rare.onReply(h.outcome)
 		return
 	}
-	if notice.Failure != nil {
+	if outcome.Failure != nil {
 		c.failed = append(c.failed, h)
-	} else {
-		h.program = nil
+	} else if h.program != nil {
+		h.program = forgottenProgram
 	}
-	c.post(h.owner, message{about: h})
-	c.wakeAll(&h.waiters)
+	if c.post(h.owner, message{about: h}); h.rare != nil {
+		c.wakeAll(&h.rare.waiters)
+	}
+}
+
+// await waits for a handle's reply, and reports false if the deadline comes first.
+func (c *controller) await(L *lua.LState, h *handle, until time.Time) bool {
+	return h.done || c.waitFor(L, until, &h.more().waiters, func() bool { return h.done })
 }
 
 func (h *handle) unlink() {
@@ -174,7 +197,7 @@ func (c *controller) take(L *lua.LState, h *handle) lua.LValue {
 	if h.kind == watchHandle {
 		command.Raise(L, errors.New("WatchWorkers has no single reply; use receive()"))
 	}
-	if !h.done && !c.waitFor(L, deadline(L, 2), &h.waiters, func() bool { return h.done }) {
+	if !h.done && !c.await(L, h, deadline(L, 2)) {
 		return lua.LNil
 	}
 	if !h.taken {
@@ -197,7 +220,7 @@ func (c *controller) handleWait(L *lua.LState) int {
 }
 
 func (h *handle) raiseFailure(L *lua.LState) {
-	if h.notice.Failure != nil {
+	if h.outcome.Failure != nil {
 		h.heard = true
 		command.Raise(L, errors.New(h.errorText()))
 	}
@@ -220,13 +243,14 @@ func (c *controller) handleKill(L *lua.LState) int {
 func (c *controller) killHandle(h *handle) {
 	h.heard = true
 	c.watches = slices.DeleteFunc(c.watches, func(watch *handle) bool { return watch == h })
-	if c.pending[h.id] != nil {
-		if c.main.err == nil { // otherwise the end of the job stops it, and it counts as unfinished
-			c.Master.Kill(h.id)
-		}
+	// If the controller has failed, the end of the job stops the task, and it counts as unfinished.
+	if c.pending[h.id] != nil && c.main.err == nil {
+		c.Master.Kill(h.id)
 	}
-	for _, part := range h.parts {
-		c.killHandle(part)
+	if h.rare != nil {
+		for _, part := range h.rare.parts {
+			c.killHandle(part)
+		}
 	}
 }
 

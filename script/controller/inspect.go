@@ -17,7 +17,7 @@ func (s *Session) Inspect(L *lua.LState, value lua.LValue) (kind string, fields 
 		return command.Inspect(value)
 	}
 	names := []string{"id", "name", "value", "stdout", "outputs", "counters", "worker", "attempts", "seconds", "reused"}
-	if h.notice.Failure != nil {
+	if h.outcome.Failure != nil {
 		names = []string{"id", "name", "reason", "exit_code", "error", "worker", "attempts"}
 	}
 	for _, name := range names {
@@ -50,7 +50,7 @@ func (s *Session) replyHandle(value lua.LValue) *handle {
 func (s *Session) shownField(L *lua.LState, h *handle, name string) lua.LValue {
 	const longestStdout = 1 << 10
 	if name == "stdout" && h.kind == taskHandle {
-		if size := h.notice.Result.Output(wire.Stdout).Size; size == 0 {
+		if size := h.outcome.Result.Output(wire.Stdout).Size; size == 0 {
 			return nil
 		} else if size > longestStdout {
 			return data.Value(L, s.c.outputOf(h, wire.Stdout))
@@ -58,7 +58,7 @@ func (s *Session) shownField(L *lua.LState, h *handle, name string) lua.LValue {
 	}
 	value := s.c.replyField(L, h, name)
 	table, isTable := value.(*lua.LTable)
-	if name != "value" && (isTable && len(modules.Fields(table)) == 0 || value == lua.LFalse || name == "attempts" && h.notice.Attempts <= 1) {
+	if name != "value" && (isTable && len(modules.Fields(table)) == 0 || value == lua.LFalse || name == "attempts" && h.outcome.Attempts <= 1) {
 		return nil
 	}
 	return value

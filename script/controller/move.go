@@ -43,16 +43,16 @@ func (c *controller) write(d *data.Data, target string, drop bool) *handle {
 		if previous != nil {
 			<-previous
 		}
-		var notice supervisor.Notice
+		var outcome supervisor.Reply
 		if err := c.Master.Publish(id, d.View, target, drop); err != nil {
-			notice.Failure = &wire.Failure{Reason: wire.ReasonError, Message: err.Error()}
+			outcome.Failure = &wire.Failure{Reason: wire.ReasonError, Message: err.Error()}
 		}
 		release()
 		c.completed.Put(func() {
 			if c.moving--; c.writes[target] == done {
 				delete(c.writes, target)
 			}
-			c.settle(h, &notice)
+			c.settle(h, outcome)
 		})
 	}()
 	return h
@@ -71,23 +71,23 @@ func (c *controller) spread(move *command.Move) *handle {
 	left := len(names)
 	settleIfLast := func() {
 		if left == 0 && failures == nil {
-			c.settle(h, &supervisor.Notice{})
+			c.settle(h, supervisor.Reply{})
 		} else if left == 0 {
-			c.settle(h, &supervisor.Notice{Failure: &wire.Failure{Reason: wire.ReasonError, Message: strings.Join(failures, "; ")}})
+			c.settle(h, supervisor.Reply{Failure: &wire.Failure{Reason: wire.ReasonError, Message: strings.Join(failures, "; ")}})
 		}
 	}
 	for _, name := range names {
 		part := c.newHandle(taskHandle, "copy")
-		part.origins, h.parts = []*data.Origin{move.Data.Origin}, append(h.parts, part)
-		part.onReply = func(notice *supervisor.Notice) {
+		part.origins, h.more().parts = []*data.Origin{move.Data.Origin}, append(h.more().parts, part)
+		part.more().onReply = func(outcome *supervisor.Reply) {
 			// A worker that has gone is no longer one of "all".
-			if failure := notice.Failure; failure != nil && (!move.All || failure.Reason != wire.ReasonWorkerLost) {
+			if failure := outcome.Failure; failure != nil && (!move.All || failure.Reason != wire.ReasonWorkerLost) {
 				failures = append(failures, fmt.Sprintf("to %s: %s", name, failure.Message))
 			}
 			left--
 			settleIfLast()
 		}
-		c.submit(part, &wire.Task{Name: part.name, Policy: wire.Policy{Worker: name}})
+		c.submit(part, &wire.Task{Traits: &wire.Traits{Name: part.name, Scope: part.owner.scope.skippable, Policy: wire.Policy{Worker: name}}})
 	}
 	settleIfLast()
 	return h

@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"strings"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -18,12 +19,13 @@ import (
 // replyOf returns a table that holds only the handle, and works out its fields
 // when they are read: filled in, a million replies would take gigabytes.
 func (c *controller) replyOf(h *handle) *lua.LTable {
-	if h.reply == nil {
-		h.reply = c.L.CreateTable(1, 0)
-		h.reply.RawSetInt(1, &h.value)
-		h.reply.Metatable = c.types.reply
+	reply := h.reply.Value()
+	if reply == nil {
+		reply = c.L.CreateTable(1, 0)
+		reply.RawSetInt(1, &h.value)
+		reply.Metatable, h.reply = c.types.reply, weak.Make(reply)
 	}
-	return h.reply
+	return reply
 }
 
 func handleOfReply(L *lua.LState) *handle {
@@ -31,7 +33,7 @@ func handleOfReply(L *lua.LState) *handle {
 }
 
 func (h *handle) replyType() lua.LValue {
-	switch failed := h.notice.Failure != nil; {
+	switch failed := h.outcome.Failure != nil; {
 	case h.kind == moveHandle && failed:
 		return lua.LString("MoveFailed")
 	case h.kind == moveHandle:
@@ -43,21 +45,21 @@ func (h *handle) replyType() lua.LValue {
 }
 
 func (h *handle) summary() string {
-	if h.notice.Failure != nil {
+	if h.outcome.Failure != nil {
 		return h.replyType().String() + ": " + h.errorText()
 	}
 	return h.replyType().String() + ": " + h.String()
 }
 
 func (h *handle) errorText() string {
-	failure := h.notice.Failure
+	failure := h.outcome.Failure
 	var text strings.Builder
 	text.WriteString(h.String() + " failed")
-	if h.notice.Worker != "" {
-		text.WriteString(" on worker " + h.notice.Worker)
+	if h.outcome.Worker != "" {
+		text.WriteString(" on worker " + h.outcome.Worker)
 	}
-	if h.notice.Attempts > 1 {
-		fmt.Fprintf(&text, " after %d attempts", h.notice.Attempts)
+	if h.outcome.Attempts > 1 {
+		fmt.Fprintf(&text, " after %d attempts", h.outcome.Attempts)
 	}
 	text.WriteString(": " + failure.Message)
 	if h.program != nil && failure.Reason != wire.ReasonInput {
@@ -67,7 +69,7 @@ func (h *handle) errorText() string {
 }
 
 func (c *controller) replyField(L *lua.LState, h *handle, key string) lua.LValue {
-	notice := &h.notice
+	outcome := h.outcome
 	switch {
 	case key == "type":
 		return h.replyType()
@@ -77,11 +79,11 @@ func (c *controller) replyField(L *lua.LState, h *handle, key string) lua.LValue
 		return &h.value
 	case h.kind == taskHandle && key == "name":
 		return lua.LString(h.name)
-	case h.kind == taskHandle && key == "worker" && notice.Worker != "":
-		return lua.LString(notice.Worker)
+	case h.kind == taskHandle && key == "worker" && outcome.Worker != "":
+		return lua.LString(outcome.Worker)
 	case h.kind == taskHandle && key == "attempts":
-		return lua.LNumber(notice.Attempts)
-	case notice.Failure != nil:
+		return lua.LNumber(outcome.Attempts)
+	case outcome.Failure != nil:
 		return h.failureField(L, key)
 	case h.kind == taskHandle:
 		return c.resultField(L, h, key)
@@ -90,7 +92,7 @@ func (c *controller) replyField(L *lua.LState, h *handle, key string) lua.LValue
 }
 
 func (h *handle) failureField(L *lua.LState, key string) lua.LValue {
-	switch failure := h.notice.Failure; key {
+	switch failure := h.outcome.Failure; key {
 	case "error":
 		return lua.LString(h.errorText())
 	case "reason":
@@ -108,7 +110,7 @@ func (h *handle) failureField(L *lua.LState, key string) lua.LValue {
 }
 
 func (c *controller) resultField(L *lua.LState, h *handle, key string) lua.LValue {
-	switch result := h.notice.Result; key {
+	switch result := h.outcome.Result; key {
 	case "value":
 		return c.valueOf(L, h)
 	case "stdout":
@@ -120,25 +122,26 @@ func (c *controller) resultField(L *lua.LState, h *handle, key string) lua.LValu
 				outputs.RawSetString(name, data.Value(L, c.outputOf(h, name)))
 			}
 		}
-		h.reply.RawSetString(key, outputs)
+		h.more().reply = c.replyOf(h)
+		h.rare.reply.RawSetString(key, outputs)
 		return outputs
 	case "counters":
 		return measures(L, result.Counters)
 	case "seconds":
 		return lua.LNumber(result.Seconds)
 	case "reused":
-		return lua.LBool(h.notice.Reused)
+		return lua.LBool(h.outcome.Reused)
 	}
 	return nil
 }
 
 func (c *controller) valueOf(L *lua.LState, h *handle) lua.LValue {
-	if h.result != nil {
-		return h.result
+	if h.rare != nil && h.rare.result != nil {
+		return h.rare.result
 	}
-	encoded, value := h.notice.Result.Value, lua.LNil
+	encoded, value := h.outcome.Result.Value, lua.LNil
 	var err error
-	if !h.notice.Final {
+	if !h.outcome.Final {
 		encoded, err = c.Master.ReadValue(h.id)
 	}
 	if err == nil && len(encoded) > 0 {
@@ -152,7 +155,11 @@ func (c *controller) valueOf(L *lua.LState, h *handle) lua.LValue {
 	if err != nil {
 		command.Raise(L, fmt.Errorf("the value of %s: %w", h, err))
 	}
-	h.result = value
+	// A table must be the same one each time, and anything large is slow to read again.
+	const small = 32
+	if kind := value.Type(); !h.outcome.Final || len(encoded) > small || kind != lua.LTNumber && kind != lua.LTString && kind != lua.LTBool && kind != lua.LTNil {
+		h.more().result = value
+	}
 	return value
 }
 

@@ -13,7 +13,7 @@ func (c *controller) newTypes() luaTypes {
 		"kill": c.handleKill, "backup": c.handleBackup, "output": c.handleOutput,
 	})
 	actorMethods := c.functions(map[string]lua.LGFunction{"wait": c.actorWait, "done": c.actorDone, "kill": c.actorKill})
-	return luaTypes{
+	types := luaTypes{
 		handle: c.metatable("handle", func(L *lua.LState) string { return "handle of " + check[*handle](L, "handle").String() },
 			func(L *lua.LState, key string) lua.LValue {
 				if key == "id" {
@@ -26,6 +26,12 @@ func (c *controller) newTypes() luaTypes {
 		reply: c.metatable("reply", func(L *lua.LState) string { return handleOfReply(L).summary() },
 			func(L *lua.LState, key string) lua.LValue { return c.replyField(L, handleOfReply(L), key) }),
 	}
+	rawset := c.L.GetGlobal("rawset").(*lua.LFunction).GFunction
+	types.reply.RawSetString("__newindex", c.L.NewFunction(func(L *lua.LState) int {
+		handleOfReply(L).more().reply = L.CheckTable(1)
+		return rawset(L)
+	}))
+	return types
 }
 
 func (c *controller) functions(byName map[string]lua.LGFunction) map[string]lua.LValue {

@@ -58,7 +58,7 @@ func (e *encoder) cutSpans() []byte {
 		shared := e.interned.entries[id]
 		if shared == nil {
 			content = bytes.Clone(content)
-			shared = wire.Share(id, &content)
+			shared = wire.Share(id, content)
 			e.interned.put(id, shared, len(content))
 		}
 		e.link(linkSpan, span[0], len(e.shared))
@@ -89,8 +89,8 @@ func (e *encoder) code(info *protoInfo) {
 			e.link(linkSharedChunk, len(e.shared))
 			e.shared = append(e.shared, source)
 		} else {
-			e.link(linkInlineChunk, len(*source.Value()))
-			e.links = append(e.links, *source.Value()...)
+			e.link(linkInlineChunk, len(source.Value))
+			e.links = append(e.links, source.Value...)
 		}
 	}
 	e.link(linkFunction, index, info.index)
@@ -100,7 +100,7 @@ func (c *Codec) sourceOf(chunk *lua51.Chunk) *wire.Shared[[]byte] {
 	source := c.sources.entries[chunk]
 	if source == nil {
 		content := append(append(binary.AppendUvarint(nil, uint64(len(chunk.Name))), chunk.Name...), chunk.Source...)
-		source = wire.Share(blob.Sum(content), &content)
+		source = wire.Share(blob.Sum(content), content)
 		c.sources.put(chunk, source, len(content))
 	}
 	return source

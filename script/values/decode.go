@@ -126,7 +126,7 @@ func (d *decoder) links(shared []*wire.Shared[[]byte]) {
 		switch kind {
 		case linkSharedChunk:
 			if source := at(d, shared); source != nil {
-				chunks = append(chunks, d.chunk(source.ID, *source.Value()))
+				chunks = append(chunks, d.chunk(source.ID, source.Value))
 			}
 		case linkInlineChunk:
 			source := d.take(d.count())
@@ -146,7 +146,7 @@ func (d *decoder) links(shared []*wire.Shared[[]byte]) {
 	}
 	var body []byte
 	for _, span := range spans {
-		body = append(append(body, d.take(max(span.offset-len(body), 0))...), *span.content.Value()...)
+		body = append(append(body, d.take(max(span.offset-len(body), 0))...), span.content.Value...)
 	}
 	d.rest = append(body, d.rest...)
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,7 +52,7 @@ func workerCommand() *cobra.Command {
 }
 
 func (f *workerFlags) serve() error {
-	defer runtime.KeepAlive(make([]byte, ballast/3))
+	paceCollector(workerGarbage)
 	info, err := f.info()
 	if err != nil {
 		return err

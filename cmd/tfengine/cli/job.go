@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -28,10 +27,6 @@ import (
 	examples "github.com/tfengine/tfengine/scripts-examples"
 	"github.com/tfengine/tfengine/store/jobs"
 )
-
-// ballast makes the collector wait for this much garbage, however little is live.
-// Nothing touches it, so it takes no memory.
-const ballast = 48 << 20
 
 var errInterrupted = errors.New("interrupted")
 
@@ -103,7 +98,7 @@ func withRun(flags *jobFlags, open func(*jobRun) (*script, error)) (err error) {
 	if flags.detach && detached == nil {
 		return detach()
 	}
-	defer runtime.KeepAlive(make([]byte, ballast))
+	paceCollector(masterGarbage)
 	r := &jobRun{flags: flags, terminal: newTerminal(flags.quiet), detached: detached}
 	if r.root, err = flags.root(); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -160,7 +159,7 @@ func (r *jobRun) launch(fail func(error)) (stop func(), err error) {
 
 // serveLaunched is the worker that a launcher starts.
 func serveLaunched() error {
-	defer runtime.KeepAlive(make([]byte, ballast/3))
+	paceCollector(workerGarbage)
 	tether, orders, err := launch.ReadOrders(os.Stdin)
 	if err != nil {
 		return err
