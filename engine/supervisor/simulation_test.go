@@ -35,8 +35,8 @@ func TestSimulation(t *testing.T) {
 		newWorld(t, seed, seen).run()
 	}
 	t.Log(seen)
-	if !reflect.ValueOf(untied).IsZero() {
-		t.Errorf("a task wrote to the ties that all share: %+v", untied)
+	if !reflect.ValueOf(*supervisor.Untied).IsZero() {
+		t.Errorf("a task wrote to the ties that all share: %+v", supervisor.Untied)
 	}
 	for _, event := range []string{"crash", "partition", "restart", "drain", "rebuild", "divergence", "reuse", "backup", "recall", "late report"} {
 		if seen[event] == 0 && *seeds >= 100 {

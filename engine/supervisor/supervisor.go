@@ -38,7 +38,7 @@ type Supervisor struct {
 	account account
 
 	tasks       []*task // by ID, from 1
-	occurrences map[blob.Hash]int32
+	occurrences map[[8]byte]int32 // by the start of a hash: a collision only renumbers
 	stages      []*Stage
 	stageByName map[string]*Stage
 	data        []*datum // by ID, from 1
@@ -127,7 +127,7 @@ type CacheKey struct {
 func New(config Config) *Supervisor {
 	s := &Supervisor{
 		config:      config,
-		occurrences: map[blob.Hash]int32{},
+		occurrences: map[[8]byte]int32{},
 		stageByName: map[string]*Stage{},
 		copies:      map[blob.ID]*copies{},
 		workerByID:  map[WorkerID]*worker{},

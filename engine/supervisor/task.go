@@ -87,7 +87,8 @@ func (s *Supervisor) Submit(id wire.TaskID, spec *wire.Task) {
 		}
 	}
 	s.noteSent(t)
-	same := digest.Sum()
+	sum := digest.Sum()
+	same := [8]byte(sum[:])
 	t.key = digest.Int(int64(s.occurrences[same])).Sum()
 	s.occurrences[same]++
 

@@ -57,7 +57,7 @@ type controller struct {
 
 	notices   []supervisor.Notice
 	completed *queue.Queue[func()] // by work that runs beside the actors
-	pending   map[wire.TaskID]*handle
+	pending   pendingTasks
 	lastID    wire.TaskID
 	awaited   bool // the master knows that nothing was sent since
 
@@ -94,7 +94,7 @@ func Environment(dirs []string) *modules.Set {
 func newController(config Config, chunk *lua51.Chunk) *controller {
 	c := &controller{
 		Config: config, completed: queue.New[func()](),
-		pending: map[wire.TaskID]*handle{}, writes: map[string]chan struct{}{},
+		writes: map[string]chan struct{}{},
 	}
 	c.openState(chunk)
 	return c

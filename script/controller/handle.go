@@ -140,19 +140,20 @@ func (c *controller) submit(h *handle, task *wire.Task) {
 	for _, origin := range h.origins {
 		task.Inputs = append(task.Inputs, c.declare(origin))
 	}
-	c.pending[h.id], c.awaited = h, false
+	c.pending.add(h)
+	c.awaited = false
 	c.Master.Submit(h.id, task)
 }
 
 func (c *controller) deliver(notice *supervisor.Notice) {
-	h := c.pending[notice.Task]
+	h := c.pending.get(notice.Task)
 	switch {
 	case h == nil:
 		c.noteWorker(notice)
 	case notice.Status != nil:
 		c.post(h.owner, message{c.statusMessage(h, notice), h})
 	default:
-		delete(c.pending, h.id)
+		c.pending.remove(h)
 		c.settle(h, notice.Reply)
 	}
 }
@@ -244,7 +245,7 @@ func (c *controller) killHandle(h *handle) {
 	h.heard = true
 	c.watches = slices.DeleteFunc(c.watches, func(watch *handle) bool { return watch == h })
 	// If the controller has failed, the end of the job stops the task, and it counts as unfinished.
-	if c.pending[h.id] != nil && c.main.err == nil {
+	if c.pending.get(h.id) != nil && c.main.err == nil {
 		c.Master.Kill(h.id)
 	}
 	if h.rare != nil {
@@ -255,7 +256,7 @@ func (c *controller) killHandle(h *handle) {
 }
 
 func (c *controller) handleBackup(L *lua.LState) int {
-	if h := check[*handle](L, "handle"); c.pending[h.id] != nil {
+	if h := check[*handle](L, "handle"); c.pending.get(h.id) != nil {
 		c.Master.Backup(h.id)
 	}
 	return 0

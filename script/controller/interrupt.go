@@ -1,9 +1,7 @@
 package controller
 
 import (
-	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/tfengine/tfengine/script/lua51"
@@ -65,7 +63,7 @@ func (s *Session) CancelAll() { s.cancel(0) }
 func (s *Session) cancel(first int32) {
 	c := s.c
 	// The newest go first, so that none starts in the slot of one that was killed.
-	for _, h := range slices.Backward(slices.Concat(c.pendingInOrder(), c.watches)) {
+	for _, h := range slices.Backward(slices.Concat(c.pending.inOrder(), c.watches)) {
 		if h.line >= first {
 			h.taken = true // a later receive should not find its reply
 			c.killHandle(h)
@@ -79,8 +77,4 @@ func (s *Session) cancel(first int32) {
 			c.kill(a)
 		}
 	}
-}
-
-func (c *controller) pendingInOrder() []*handle {
-	return slices.SortedFunc(maps.Values(c.pending), func(x, y *handle) int { return cmp.Compare(x.id, y.id) })
 }

@@ -66,7 +66,7 @@ func (c *controller) schedule() error {
 
 // expectsMore reports whether anything from outside the actors can still wake one.
 func (c *controller) expectsMore() bool {
-	return len(c.pending)+c.moving+len(c.alarms) > 0 ||
+	return c.pending.count+c.moving+len(c.alarms) > 0 ||
 		!c.main.ended && c.Cluster && len(c.watches) > 0 ||
 		c.session != nil && c.session.waiting
 }

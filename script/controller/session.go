@@ -120,7 +120,7 @@ type TaskCount struct {
 func (s *Session) Outstanding() (work Work) {
 	c, places := s.c, map[string]int{}
 	c.poll()
-	for _, h := range c.pendingInOrder() {
+	for _, h := range c.pending.inOrder() {
 		if _, known := places[h.name]; !known {
 			places[h.name], work.Tasks = len(work.Tasks), append(work.Tasks, TaskCount{Name: h.name})
 		}
