@@ -73,14 +73,27 @@ func (s *Store) AddNumber(key []byte, n float64) error {
 	if s.totals == nil {
 		return s.putNumber(key, n)
 	}
-	// The table's slots may be up to twice its Size, and the buckets need room to take its keys.
-	if s.totals.add(key, n) && s.totals.Size() > s.Memory/3 {
-		if err := s.drain(); err != nil {
-			return err
-		}
-		return s.spill()
+	if !s.totals.add(key, n) {
+		return nil
 	}
-	return nil
+	return s.boundTotals()
+}
+
+// CountEach adds 1 to the keys text[bounds[0]:bounds[1]], text[bounds[2]:bounds[3]] and so on. The Store must have a Fold.
+func (s *Store) CountEach(text []byte, bounds []int) error {
+	s.totals.addEach(text, bounds, 1)
+	return s.boundTotals()
+}
+
+func (s *Store) boundTotals() error {
+	// The table's slots may be up to twice its Size, and the buckets need room to take its keys.
+	if s.totals.Size() <= s.Memory/3 {
+		return nil
+	}
+	if err := s.drain(); err != nil {
+		return err
+	}
+	return s.spill()
 }
 
 func (s *Store) putNumber(key []byte, n float64) error {

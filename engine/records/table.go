@@ -8,6 +8,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/tfengine/tfengine/store/pages"
 )
 
 const (
@@ -52,7 +54,10 @@ func (t *Table) Put(key []byte) (value *uint64, added bool) {
 	if len(key) <= maxInlineKey {
 		return t.putShort(pack(key))
 	}
-	hash := xxh3.Hash(key)
+	return t.putLong(xxh3.Hash(key), key)
+}
+
+func (t *Table) putLong(hash uint64, key []byte) (value *uint64, added bool) {
 	s := t.findLong(hash, key)
 	if s.hi != 0 {
 		return &s.value, false
@@ -133,7 +138,7 @@ func (t *Table) longKey(hi uint64) []byte {
 func (t *Table) fill(s *slot, lo, hi uint64) *uint64 {
 	if t.count++; 2*t.count > len(t.slots) {
 		old := t.slots
-		t.slots = make([]slot, 2*len(old))
+		t.slots = pages.Scattered[slot](2 * len(old))
 		for _, moved := range old {
 			if moved.hi != 0 {
 				*t.vacancy(moved.lo, moved.hi) = moved
@@ -160,10 +165,8 @@ func (t *Table) vacancy(lo, hi uint64) *slot {
 func pack(key []byte) (lo, hi uint64) {
 	le, n := binary.LittleEndian, uint(len(key))
 	switch {
-	case cap(key) >= 16: // no branch on the length, which is hard to predict
-		b := key[:16]
-		lo = le.Uint64(b) &^ (math.MaxUint64 << (8 * n))
-		hi = le.Uint64(b[8:]) & (math.MaxUint64 >> (128 - 8*n))
+	case cap(key) >= 16:
+		return packPadded((*[16]byte)(key[:16]), len(key))
 	case n >= 8:
 		lo, hi = le.Uint64(key), le.Uint64(key[n-8:])>>(128-8*n)
 	case n >= 4:
@@ -173,6 +176,19 @@ func pack(key []byte) (lo, hi uint64) {
 	}
 	return lo, hi | uint64(n+1)<<56
 }
+
+// packPadded packs the first n bytes of b with no branch on n, which is hard to predict.
+func packPadded(b *[16]byte, n int) (lo, hi uint64) {
+	mask := &keyMasks[n&maxInlineKey]
+	return binary.LittleEndian.Uint64(b[:]) & mask[0], binary.LittleEndian.Uint64(b[8:])&mask[1] | uint64(n+1)<<56
+}
+
+var keyMasks = func() (masks [maxInlineKey + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{^(math.MaxUint64 << (8 * n)), math.MaxUint64 >> (128 - 8*n)}
+	}
+	return masks
+}()
 
 // mix hashes a short key.
 func mix(lo, hi uint64) uint64 {

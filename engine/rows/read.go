@@ -61,7 +61,24 @@ func (r *Run) ReadLines(piece formats.Piece, o formats.Options, next Push) error
 	if err != nil {
 		return err
 	}
+	if r.TakesBlocks {
+		return r.eachBlock(lines, next)
+	}
 	return r.EachLine(lines, next)
+}
+
+func (r *Run) eachBlock(lines *formats.Lines, next Push) error {
+	row := NewRow(Value)
+	var scratch []byte
+	return r.through(lines, func() (bool, error) {
+		block, ok := lines.Block()
+		if !ok {
+			return false, nil
+		}
+		r.Progress(lines.Progress())
+		row.Cells[0] = records.EncodeString(&scratch, block)
+		return true, next(row)
+	})
 }
 
 // EachLine pushes the lines that are left in a reader.

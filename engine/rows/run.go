@@ -24,6 +24,8 @@ type Run struct {
 	Storage records.Options
 	// Progress is told now and then how many bytes of a piece have been read.
 	Progress func(bytes int64)
+	// TakesBlocks says that the first step makes the same of many lines in one item as of each alone.
+	TakesBlocks bool
 
 	flushes []func() error
 	// at places an error at the row being pushed. It is nil while that is not the source's current row.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tfengine/tfengine/engine/records"
-	"github.com/tfengine/tfengine/engine/words"
 )
 
 // EachText calls visit with the text in a column of each row, unless that is nil.
@@ -19,26 +18,6 @@ func EachText(column *Column, visit func(text []byte) error) Push {
 		}
 		return visit(text)
 	}
-}
-
-// Words pushes each word of a column as an item.
-func Words(column *Column, next Push) Push {
-	word := NewRow(Value)
-	var bounds []int
-	return EachText(column, func(text []byte) error {
-		for len(text) > 0 {
-			var done int
-			bounds, done = words.Bounds(bounds, text)
-			for i := 1; i < len(bounds); i += 2 {
-				word.Cells[0] = text[bounds[i-1]:bounds[i]] // a word is its own encoding
-				if err := next(word); err != nil {
-					return err
-				}
-			}
-			text = text[done:]
-		}
-		return nil
-	})
 }
 
 // Select pushes rows of the given columns, under the given names.

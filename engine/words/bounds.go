@@ -3,6 +3,8 @@ package words
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
+	"unsafe"
 )
 
 const (
@@ -11,44 +13,80 @@ const (
 )
 
 // Bounds returns the start and the end of each word of text[:done], in dst's memory.
-// Done is above 0 unless text is empty. It finds the words of ASCII text with no branch for each.
+// Done is above 0 unless text is empty. It takes no branch for each word.
 func Bounds(dst []int, text []byte) (bounds []int, done int) {
-	dst = dst[:0]
-	var inWord uint64
-	for ; done < len(text) && len(dst) < maxBounds; done += blockSize {
-		letters, isASCII := letterBits(text[done:])
-		if !isASCII {
-			break
+	dst = slices.Grow(dst[:0], min(len(text), maxBounds)+blockSize+1)
+	dst = dst[:cap(dst)]
+	var n int
+	var inWord, spilled uint64
+	for ; done < len(text) && n < maxBounds; done += blockSize {
+		letters, others := classifyASCII(text[done:])
+		if others != 0 {
+			var more uint64
+			more, spilled = otherLetters(text[done:], others, spilled)
+			letters |= more
 		}
-		for edges := letters ^ (letters<<1 | inWord); edges != 0; edges &= edges - 1 {
-			dst = append(dst, done+bits.TrailingZeros64(edges))
-		}
-		inWord = letters >> (blockSize - 1)
+		edges := letters ^ (letters<<1 | inWord)
+		listBits((*[blockSize]int)(dst[n:]), edges, done)
+		n, inWord = n+bits.OnesCount64(edges), letters>>(blockSize-1)
 	}
-	if inWord == 1 {
-		dst, done = dst[:len(dst)-1], dst[len(dst)-1]
+	switch {
+	case done >= len(text):
+		dst[n] = len(text)
+		return dst[:n+int(inWord)], len(text)
+	case inWord == 1:
+		return dst[:n-1], dst[n-1]
+	default:
+		return dst[:n], dst[n-1]
 	}
-	for done < len(text) && len(dst) < maxBounds {
-		start, end := NextBytes(text, done)
-		if done = end; start < end {
-			dst = append(dst, start, end)
-		}
-	}
-	return dst, min(done, len(text))
 }
 
-// letterBits has a bit for each letter among the first 64 bytes of text.
-func letterBits(text []byte) (letters uint64, isASCII bool) {
-	const gather = 0x0102040810204080 // moves the lowest bit of each byte into the top byte
+// listBits puts the positions of the bits, plus base, at the start of dst. It writes
+// eight at a time, and so spares the branches that their number would mispredict.
+func listBits(dst *[blockSize]int, set uint64, base int) {
+	next := func() int {
+		position := base + bits.TrailingZeros64(set)
+		set &= set - 1
+		return position
+	}
+	for i := 0; set != 0 && i < blockSize; i += 8 {
+		eight := (*[8]int)(dst[i:])
+		eight[0], eight[1], eight[2], eight[3] = next(), next(), next(), next()
+		eight[4], eight[5], eight[6], eight[7] = next(), next(), next(), next()
+	}
+}
+
+// classifyASCII has a bit for each ASCII letter among the first 64 bytes of text, and one for each byte beyond ASCII.
+func classifyASCII(text []byte) (letters, others uint64) {
+	const gather = 0x0002040810204081 // moves the top bit of each byte into the top byte
 	n := min(len(text), blockSize)
 	if cap(text) < blockSize {
 		text = append(make([]byte, 0, blockSize), text...)
 	}
 	block, all := (*[blockSize]byte)(text[:blockSize]), uint64(0)
-	for i := 0; i < n; i += 8 {
+	word := func(i int) uint64 {
 		eight := binary.LittleEndian.Uint64(block[i:])
 		all |= eight
-		letters |= (between(eight|caseBit*eachByte, 'a', 'z') >> 7 * gather >> 56) << i
+		return between(eight|caseBit*eachByte, 'a', 'z') * gather >> 56 << i
 	}
-	return letters & (1<<n - 1), all&topBits == 0
+	letters = word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
+	for i := 0; all&topBits != 0 && i < blockSize; i += 8 {
+		others |= binary.LittleEndian.Uint64(block[i:]) & topBits * gather >> 56 << i
+	}
+	return letters & (1<<n - 1), others & (1<<n - 1)
+}
+
+// otherLetters has a bit for each byte of a letter among the others of a block.
+// A letter that crosses the end of a block spills its remaining bits into the next.
+func otherLetters(text []byte, others, spilled uint64) (letters, spills uint64) {
+	view := unsafe.String(unsafe.SliceData(text), len(text))
+	for letters, others = spilled, others&^spilled; others != 0; {
+		i := bits.TrailingZeros64(others)
+		size, inWord := classify(view[i:])
+		mask := uint64(1)<<size - 1
+		if others &^= mask << i; inWord {
+			letters, spills = letters|mask<<i, mask>>(blockSize-i)
+		}
+	}
+	return letters, spills
 }

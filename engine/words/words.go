@@ -7,7 +7,6 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-	"unsafe"
 )
 
 // ASCII is handled eight bytes at a time; a byte's top bit carries the answer for that byte.
@@ -40,11 +39,6 @@ func Next(text string, from int) (start, end int) {
 		}
 	}
 	return start, wordEnd(text, end)
-}
-
-// NextBytes is Next for a byte slice.
-func NextBytes(text []byte, from int) (start, end int) {
-	return Next(unsafe.String(unsafe.SliceData(text), len(text)), from)
 }
 
 func wordEnd(text string, end int) int {

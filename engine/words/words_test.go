@@ -11,7 +11,7 @@ import (
 
 func all(text string) []string {
 	found := []string{}
-	for start, end := Next(text, 0); start < end; start, end = NextBytes([]byte(text), end) {
+	for start, end := Next(text, 0); start < end; start, end = Next(text, end) {
 		found = append(found, text[start:end])
 	}
 	return found

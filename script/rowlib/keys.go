@@ -85,6 +85,14 @@ func (r *run) keyer(given spec) rows.Keyer {
 	return rows.Ordered(key.Of, r.Key(label+" order", r.columns(given, "order", true)).Of)
 }
 
+// keysByItem reports whether a step's key is the plain item as it is.
+func keysByItem(given spec) bool {
+	if given.Get("key").Type() != lua.LTTable || given.Has("order") || given.Flag("descending") {
+		return false
+	}
+	return slices.Equal(given.List("key"), []lua.LValue{lua.LString("value")})
+}
+
 func (r *run) requiredKeyer(given spec) rows.Keyer {
 	if !given.Has("key") {
 		given.Refuse("key", "a list of columns")

@@ -40,6 +40,10 @@ type run struct {
 	text     records.Text
 	makers   map[*rows.Shape]*maker
 	cleanups []func()
+
+	// These tell the step that is being built of its neighbours.
+	counts        *records.Store // set if all that follows is to count each item there
+	followsSource bool
 }
 
 type spec = recordlib.Options
@@ -71,9 +75,10 @@ func runSteps(L *lua.LState) int {
 	defer r.close()
 	sink, given := lookUp(L, list[len(list)-1], "the last step", sinks)
 	next := sink(r, given)
-	for _, step := range slices.Backward(list[1 : len(list)-1]) {
+	for i, step := range slices.Backward(list[1 : len(list)-1]) {
 		build, given := lookUp(L, step, "a middle step", steps)
-		next = build(r, given, next)
+		r.followsSource = i == 0
+		next, r.counts = build(r, given, next), nil
 	}
 	source, given := lookUp(L, list[0], "the first step", sources)
 	if err := r.Finish(source(r, given, next)); err != nil {

@@ -102,6 +102,9 @@ func (r *run) tally(given spec) rows.Push {
 	}
 	out := records.NewOutput(file, o, nil, false)
 	if r.finishing(out); o.Fold != 0 {
+		if keysByItem(given) {
+			r.counts = out.Sink.(*records.Store)
+		}
 		return rows.CountInto(key, out.Sink.(*records.Store))
 	}
 	return r.Tally(key, measures, out.Sink)

@@ -26,7 +26,8 @@ var steps = map[string]operation[step]{
 	"select":         {"names columns", (*run).selectColumns},
 	"lookup":         {keyFields + "other other_is_left how shared", (*run).lookup},
 	"words": {"column", func(r *run, given spec, next rows.Push) rows.Push {
-		return rows.Words(r.textColumn(given), next)
+		r.TakesBlocks = r.counts != nil && !given.Has("column") && r.followsSource
+		return rows.Words(r.textColumn(given), next, r.counts)
 	}},
 	"limit": {"count", func(r *run, given spec, next rows.Push) rows.Push {
 		return r.Limit(given.Whole("count", 0, maxCount), next)

@@ -5,21 +5,17 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"unsafe"
+
+	"github.com/tfengine/tfengine/store/pages"
 )
 
 const (
-	blockSize    = 2 << 20
+	blockSize    = pages.Huge
 	queuedBlocks = 4
 )
 
-// blocks are aligned to their size, so that each can be one huge page, which a disk takes at once.
-var blocks = sync.Pool{New: func() any {
-	room := make([]byte, 2*blockSize)
-	block := room[-uintptr(unsafe.Pointer(&room[0]))%blockSize:][:blockSize]
-	wantHugePages(block)
-	return (*[blockSize]byte)(block)
-}}
+// A disk takes a huge page in one piece.
+var blocks = sync.Pool{New: func() any { return pages.One() }}
 
 // direct appends to a file in the background, past the page cache.
 type direct struct {

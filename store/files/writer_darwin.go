@@ -7,5 +7,3 @@ func allot(*os.File, int64, int64) {}
 func bypassCache(*os.File, bool) {}
 
 func startWriteBack(*os.File) {}
-
-func wantHugePages([]byte) {}

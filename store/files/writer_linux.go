@@ -23,5 +23,3 @@ func bypassCache(file *os.File, bypass bool) {
 func startWriteBack(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }
-
-func wantHugePages(block []byte) { _ = unix.Madvise(block, unix.MADV_HUGEPAGE) }
