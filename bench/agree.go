@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -53,6 +54,30 @@ func sameBytes(wantPath, gotPath string) error {
 		return errors.New("the bytes are not the same")
 	}
 	return nil
+}
+
+// sortedFrom checks that an output holds the lines of the named input, in order.
+func sortedFrom(input string) func(inputs, out string) error {
+	return func(inputs, out string) error {
+		want, _, wantErr := sumLines(filepath.Join(inputs, input))
+		got, sorted, gotErr := sumLines(out)
+		if err := errors.Join(wantErr, gotErr); err != nil || got == want && sorted {
+			return err
+		}
+		return errors.New("the output is not the input's lines in order")
+	}
+}
+
+// sumLines adds up the hashes of lines, without holding them.
+func sumLines(path string) (sum uint64, sorted bool, err error) {
+	from, to := io.Pipe()
+	defer from.Close()
+	go func() { to.CloseWithError(copyOutput(to, path)) }()
+	lines, previous := bufio.NewScanner(bufio.NewReaderSize(from, 1<<20)), []byte(nil)
+	for sorted = true; lines.Scan(); previous = append(previous[:0], lines.Bytes()...) {
+		sum, sorted = sum+xxh3.Hash(lines.Bytes()), sorted && bytes.Compare(previous, lines.Bytes()) <= 0
+	}
+	return sum, sorted, lines.Err()
 }
 
 // eachLinePair calls compare with the two outputs' lines, in sorted order.

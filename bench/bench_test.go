@@ -51,7 +51,7 @@ func TestSpeedUpComparesRatesWithinAWorkload(t *testing.T) {
 		{workload: "b", program: "alone", count: 100, unit: "bytes", seconds: 1},
 	})
 	const want = `| a | tfengine | 1,000 tasks | process | 2.000 | 500 tasks |  | 50 MB |
-| a | slow | 100 tasks | warm job | 1.000 | 100 tasks | 5.00x |  |
+| a | slow | 100 tasks | job alone | 1.000 | 100 tasks | 5.00x |  |
 | b | alone | 100 B | process | 1.000 | 100 B |  |  |
 `
 	if !strings.HasSuffix(table.String(), want) {
@@ -77,8 +77,18 @@ func TestMemoryIncludesDescendants(t *testing.T) {
 		t.Skip("memory is read from /proc")
 	}
 	// dd holds its block while it waits for sleep to read.
-	peak, err := peakMemory(exec.Command("sh", "-c", "dd if=/dev/zero bs=64M count=1 | (head -c 1; sleep 1)"))
-	if err != nil || peak < 64<<20 {
-		t.Errorf("got %d bytes, %v", peak, err)
+	cmd := exec.Command("sh", "-c", "dd if=/dev/zero bs=64M count=1 | (head -c 1000 >kept; sleep 1)")
+	cmd.Dir = t.TempDir()
+	if seen, err := observe(cmd); err != nil || seen.memory < 64<<20 || seen.disk != 1000 {
+		t.Errorf("got %+v, %v", seen, err)
+	}
+}
+
+func TestSortCheckWantsTheSameLinesInOrder(t *testing.T) {
+	for out, sound := range map[string]bool{"a\nb\nb\n": true, "b\na\nb\n": false, "a\nb\n": false, "a\nb\nc\n": false} {
+		folder := folderWith(t, "in", "b\na\nb\n", "out", out)
+		if err := sortedFrom("in")(folder, filepath.Join(folder, "out")); (err == nil) != sound {
+			t.Errorf("%q gave %v", out, err)
+		}
 	}
 }

@@ -1,27 +1,20 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/tfengine/tfengine/cluster"
 )
 
 // measureFaults prints what faults cost. Its tasks sleep, so its clusters run side by side.
 func (h *harness) measureFaults(ctx context.Context, w io.Writer) error {
-	os.Setenv(cluster.KeyVariable, cluster.NewKey().Text())
 	count := strconv.Itoa(int(480 * h.scale))
 	var sound, killed, slow, frozen time.Duration
 	naps := func(took *time.Duration, slowness string, killAfter time.Duration) func() error {
@@ -53,54 +46,24 @@ func (h *harness) measureFaults(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-var listening = regexp.MustCompile(`listening on (\S+)`)
-
 // onFourWorkers times a script on a new cluster whose last worker is slow, or is killed, if asked.
 func (h *harness) onFourWorkers(ctx context.Context, slowness string, killAfter time.Duration, script string, args ...string) (time.Duration, string, error) {
 	state, err := os.MkdirTemp(h.scratch, "faults-")
 	if err != nil {
 		return 0, "", err
 	}
-	var join []string
-	var worker *exec.Cmd
-	for i := 1; i <= 4; i++ {
-		worker = exec.Command(h.tfengine, append([]string{"worker", "--cpus", "1", "--listen", "127.0.0.1:0", "--state", state}, join...)...)
-		if i == 4 {
-			worker.Env = append(os.Environ(), "SLOWNESS="+slowness)
-		}
-		addr, stop, err := startWorker(worker)
-		if err != nil {
-			return 0, "", err
-		}
-		defer stop()
-		if join == nil {
-			join = []string{"--join", addr}
-		}
+	cluster, err := h.startWorkers(state, 4, "SLOWNESS="+slowness)
+	defer cluster.stop()
+	if err != nil {
+		return 0, "", err
 	}
 	if killAfter > 0 {
-		defer time.AfterFunc(killAfter, func() { _ = worker.Process.Kill() }).Stop()
+		defer time.AfterFunc(killAfter, func() { _ = cluster.processes[3].Process.Kill() }).Stop()
 	}
-	run := append([]string{"run", "--state", state, "--min-workers", "4", join[0], join[1], filepath.Join(h.source, "workloads", "faults", script)}, args...)
+	run := append(cluster.run(), "--state", state, filepath.Join(h.source, "workloads", "faults", script))
 	began := time.Now()
-	printed, err := output(command(ctx, h.tfengine, run...))
+	printed, err := output(command(ctx, h.tfengine, append(run, args...)...))
 	return time.Since(began), printed, err
-}
-
-func startWorker(worker *exec.Cmd) (addr string, stop func(), err error) {
-	said, err := worker.StderrPipe()
-	if err == nil {
-		err = worker.Start()
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	stop = func() { _, _ = worker.Process.Kill(), worker.Wait() } // it may have been killed already
-	line, _ := bufio.NewReader(said).ReadString('\n')
-	if match := listening.FindStringSubmatch(line); match != nil {
-		return match[1], stop, nil
-	}
-	stop()
-	return "", nil, errors.New("a worker did not start: " + line)
 }
 
 func (h *harness) resumeFinished(ctx context.Context) (time.Duration, error) {

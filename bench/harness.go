@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/tfengine/tfengine/cluster"
 )
 
 const module = "github.com/tfengine/tfengine"
 
 type harness struct {
 	options
+	self    string // this program
 	source  string // the bench folder
 	scratch string
 }
@@ -25,6 +28,10 @@ func newHarness(ctx context.Context, opts options) (*harness, error) {
 		return nil, err
 	}
 	h := &harness{options: opts, source: strings.TrimSpace(source)}
+	os.Setenv(cluster.KeyVariable, cluster.NewKey().Text())
+	if h.self, err = os.Executable(); err != nil {
+		return nil, err
+	}
 	if h.python, err = filepath.Abs(h.python); err != nil {
 		return nil, err
 	}
@@ -56,21 +63,33 @@ type trial struct {
 	reference, referenceOwner string
 }
 
-// compare returns the results of the programs that succeeded, tfengine's first, and the errors of the others.
-func (h *harness) compare(ctx context.Context, w workload) ([]result, error) {
-	t := &trial{harness: h, workload: w, count: w.size}
+// newTrial makes the inputs, in a folder that the caller removes.
+func (h *harness) newTrial(w workload) (t *trial, err error) {
+	t = &trial{harness: h, workload: w, count: w.size}
 	if !w.fixed {
 		t.count = max(1, int(float64(w.size)*h.scale))
 	}
-	var err error
 	if t.folder, err = os.MkdirTemp(h.scratch, w.name); err != nil {
-		return nil, err
+		return t, err
 	}
-	defer func() { _ = os.RemoveAll(t.folder) }()
 	for name, generator := range w.inputs {
-		if err := generator.Write(filepath.Join(t.folder, name), t.count); err != nil {
-			return nil, err
+		write := generator.Write
+		if strings.HasSuffix(name, "/") {
+			write = generator.WriteMany
 		}
+		if err := write(filepath.Join(t.folder, name), t.count); err != nil {
+			return t, err
+		}
+	}
+	return t, nil
+}
+
+// compare returns the results of the programs that succeeded, tfengine's first, and the errors of the others.
+func (h *harness) compare(ctx context.Context, w workload) ([]result, error) {
+	t, err := h.newTrial(w)
+	defer func() { _ = os.RemoveAll(t.folder) }()
+	if err != nil {
+		return nil, err
 	}
 	var results []result
 	var failures []error
@@ -84,9 +103,10 @@ func (h *harness) compare(ctx context.Context, w workload) ([]result, error) {
 		r.workload, r.unit, r.program = w.name, w.unit, program
 		results = append(results, r)
 	}
-	if w.script != "" {
-		r, err := t.measureEngine(ctx)
-		record(engineName, r, err)
+	r, err := t.measureEngine(ctx, w.workers)
+	if record(engineName, r, err); h.cluster && w.workers == 0 {
+		r, err := t.measureEngine(ctx, cores)
+		record(clusterName, r, err)
 	}
 	for _, p := range h.peersOf(w) {
 		r, err := t.measurePeer(ctx, p)
@@ -105,6 +125,11 @@ func (t *trial) attempt(program, template string, count int, run func(folder str
 	if err := run(folder, t.expand(template, count, out)); err != nil {
 		return err
 	}
+	if t.check != nil {
+		if err := t.check(t.folder, out); err != nil {
+			return err
+		}
+	}
 	if t.agree != nil {
 		if t.reference == "" {
 			t.reference, t.referenceOwner = out, program
@@ -118,7 +143,7 @@ func (t *trial) attempt(program, template string, count int, run func(folder str
 }
 
 func (t *trial) expand(template string, count int, out string) []string {
-	pairs := []string{"{bench}", t.source, "{n}", strconv.Itoa(count), "{out}", out}
+	pairs := []string{"{bench}", t.source, "{self}", t.self, "{n}", strconv.Itoa(count), "{out}", out}
 	for name := range t.inputs {
 		pairs = append(pairs, "{"+name+"}", filepath.Join(t.folder, name))
 	}

@@ -20,12 +20,12 @@ import (
 const cores = 2
 
 type options struct {
-	python   string
-	peers    []string
-	repeats  int
-	scale    float64
-	tfengine string
-	faults   bool
+	python                  string
+	peers                   []string
+	repeats                 int
+	scale                   float64
+	tfengine                string
+	cluster, faults, growth bool
 }
 
 func main() {
@@ -38,6 +38,9 @@ func main() {
 func run(args []string) error {
 	if len(args) > 1 && args[0] == stopwatchCommand {
 		return stopwatch(args[1:])
+	}
+	if len(args) == 2 && args[0] == quicCommand {
+		return timeBareStream(args[1])
 	}
 	opts, chosen, err := parseArguments(args)
 	if err != nil {
@@ -55,6 +58,9 @@ func run(args []string) error {
 	defer h.close()
 	if opts.faults {
 		return h.measureFaults(ctx, os.Stdout)
+	}
+	if opts.growth {
+		return h.measureGrowth(ctx, os.Stdout, chosen)
 	}
 	var results []result
 	var failures []error
@@ -76,45 +82,49 @@ func parseArguments(args []string) (opts options, chosen []workload, err error) 
 	flags.IntVar(&opts.repeats, "repeats", 3, "timed runs of each program")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiplies the size of each workload")
 	flags.StringVar(&opts.tfengine, "tfengine", "", "a `binary` to time instead of building one")
+	flags.BoolVar(&opts.cluster, "cluster", false, "also time each workload on two workers that share no files")
+	flags.BoolVar(&opts.growth, "growth", false, "measure the growth cases, each at two sizes, in place of the workloads")
 	flags.BoolVar(&opts.faults, "faults", false, "measure what faults cost, with no peers and no other workloads")
 	flags.Usage = func() {
-		fmt.Fprintf(flags.Output(), "usage: go run ./bench [FLAGS] [WORKLOAD...]\nworkloads: %s\n", workloadNames())
+		fmt.Fprintf(flags.Output(), "usage: go run ./bench [FLAGS] [WORKLOAD...]\nworkloads: %s\ngrowth cases: %s\n", namesOf(workloads), namesOf(growths))
 		flags.PrintDefaults()
 	}
 	_ = flags.Parse(args) // it exits on an error
 	opts.peers = strings.Split(*peers, ",")
-	if opts.faults {
+	if opts.faults || opts.growth {
 		opts.peers = []string{"none"}
+	}
+	if chosen = workloads; opts.growth {
+		chosen = growths
 	}
 	if opts.repeats < 1 || opts.scale <= 0 {
 		return opts, nil, errors.New("-repeats and -scale must be above 0")
 	}
-	if chosen, err = chooseWorkloads(flags.Args()); err != nil {
+	if chosen, err = choose(chosen, flags.Args()); err != nil {
 		return opts, nil, err
 	}
 	return opts, chosen, opts.checkPeers(chosen)
 }
 
-func workloadNames() string {
+func namesOf(all []workload) string {
 	var names []string
-	for _, w := range workloads {
+	for _, w := range all {
 		names = append(names, w.name)
 	}
 	return strings.Join(names, " ")
 }
 
-// chooseWorkloads defaults to those that have a tfengine script.
-func chooseWorkloads(names []string) ([]workload, error) {
+func choose(all []workload, names []string) ([]workload, error) {
 	if len(names) == 0 {
-		return slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return w.script == "" }), nil
+		return all, nil
 	}
 	var chosen []workload
 	for _, name := range names {
-		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
+		i := slices.IndexFunc(all, func(w workload) bool { return w.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("no workload is named %q; flags come first, then any of: %s", name, workloadNames())
+			return nil, fmt.Errorf("no workload is named %q; flags come first, then any of: %s", name, namesOf(all))
 		}
-		chosen = append(chosen, workloads[i])
+		chosen = append(chosen, all[i])
 	}
 	return chosen, nil
 }

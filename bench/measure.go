@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	engineName = "tfengine"
+	engineName  = "tfengine"
+	clusterName = "tfengine on two workers"
 	// bench runs itself with this first argument to time a peer inside its isolation, whose set-up must not count.
 	stopwatchCommand = "--stopwatch"
 	// Times are printed as lines that start with one of these.
@@ -22,20 +23,25 @@ const (
 )
 
 // measureEngine takes the median of whole processes. Sampling memory costs time, so it has a run of its own.
-func (t *trial) measureEngine(ctx context.Context) (result, error) {
-	r := result{count: t.count}
+func (t *trial) measureEngine(ctx context.Context, workers int) (result, error) {
+	r := result{count: t.count, warm: t.timesItself}
 	var times []float64
 	for repeat := range 1 + t.repeats {
-		err := t.attempt(engineName, "run "+t.script, t.count, func(folder string, args []string) (err error) {
-			cmd := command(ctx, t.tfengine, args...)
-			cmd.Dir, cmd.Env = folder, append(os.Environ(), "TFENGINE_STATE="+filepath.Join(folder, "state"))
+		err := t.runEngine(ctx, workers, func(cmd *exec.Cmd) error {
 			if repeat == 0 {
-				r.memory, err = peakMemory(cmd)
+				seen, err := observe(cmd)
+				if workers == 0 {
+					r.memory = seen.memory
+				}
 				return err
 			}
 			start := time.Now()
-			_, err = output(cmd)
-			times = append(times, time.Since(start).Seconds())
+			printed, err := output(cmd)
+			if t.timesItself {
+				times = append(times, parseTimes(printed, jobLabel)...)
+			} else {
+				times = append(times, time.Since(start).Seconds())
+			}
 			return err
 		})
 		if err != nil {
@@ -47,13 +53,29 @@ func (t *trial) measureEngine(ctx context.Context) (result, error) {
 	return r, nil
 }
 
+// runEngine has run execute the script once, with a fresh state and fresh workers.
+func (t *trial) runEngine(ctx context.Context, workers int, run func(*exec.Cmd) error) error {
+	return t.attempt(engineName, t.script, t.count, func(folder string, args []string) error {
+		cluster, err := t.startWorkers(folder, workers)
+		defer cluster.stop()
+		if err != nil {
+			return err
+		}
+		cmd := command(ctx, t.tfengine, append(cluster.run(), args...)...)
+		cmd.Dir, cmd.Env = folder, append(os.Environ(), "TFENGINE_STATE="+filepath.Join(folder, "state"))
+		return run(cmd)
+	})
+}
+
 // measurePeer takes the best time: of the jobs of one process if the peer is warm, else of whole processes.
 func (t *trial) measurePeer(ctx context.Context, p peer) (result, error) {
 	processes, jobs, label := t.repeats, 1, processLabel
 	if p.warm {
 		processes, jobs, label = 1, 1+t.repeats, jobLabel
+	} else if p.timesItself {
+		label = jobLabel
 	}
-	r := result{count: max(1, t.count/max(1, p.divisor)), warm: p.warm}
+	r := result{count: max(1, t.count/max(1, p.divisor)), warm: label == jobLabel}
 	var times []float64
 	for range processes {
 		err := t.attempt(p.name, p.command, r.count, func(folder string, args []string) error {
@@ -73,17 +95,13 @@ func (t *trial) measurePeer(ctx context.Context, p peer) (result, error) {
 }
 
 func (h *harness) runIsolated(ctx context.Context, folder string, jobs int, args []string) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
 	environment := append(os.Environ(), "REPEAT="+strconv.Itoa(jobs))
 	if args[0] == "python" {
 		bin := filepath.Join(h.python, "bin")
 		args[0] = filepath.Join(bin, "python")
 		environment = append(environment, "PATH="+os.Getenv("PATH")+":"+bin) // it has a Java for Spark
 	}
-	args = append([]string{filepath.Join(h.source, "peers", "isolated.sh"), self, stopwatchCommand}, args...)
+	args = append([]string{filepath.Join(h.source, "peers", "isolated.sh"), h.self, stopwatchCommand}, args...)
 	if os.Geteuid() != 0 {
 		args = append([]string{"unshare", "--map-root-user"}, args...)
 	}

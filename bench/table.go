@@ -27,7 +27,7 @@ func printTable(w io.Writer, results []result) {
 	for _, r := range results {
 		timed, speedUp, memory := "process", "", ""
 		if r.warm {
-			timed = "warm job"
+			timed = "job alone"
 		}
 		if r.program == engineName {
 			engine = r

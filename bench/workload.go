@@ -8,15 +8,23 @@ type workload struct {
 	// size is a count of unit at scale 1. It sizes the inputs, and is {n} in a command.
 	size int
 	unit string
+	// tenth is the size that is a tenth of the work, if that is not a tenth of size.
+	tenth int
 	// fixed says that -scale leaves the size alone.
 	fixed bool
-	// inputs are generated files; the one named text is {text} in a command.
+	// inputs are generated files; the one named text is {text} in a command. A name that
+	// ends in a slash is a folder of {n} small files.
 	inputs map[string]inputs.Generator
-	// script is what follows `tfengine run`. Without one, only the peers are compared.
-	script string
-	peers  []peer
+	// script is what follows `tfengine run`. It runs locally, or on that many workers.
+	script  string
+	workers int
+	// timesItself says that the script prints the time that counts.
+	timesItself bool
+	peers       []peer
 	// agree compares what two programs wrote to {out}. It is nil where each checks its own results.
 	agree func(want, got string) error
+	// check judges an output that there is no other to compare with.
+	check func(inputs, out string) error
 }
 
 // A peer is another engine's program for a workload.
@@ -27,6 +35,8 @@ type peer struct {
 	command string
 	// warm says that the program repeats its job and prints the time of each, without its start-up.
 	warm bool
+	// timesItself says that the program does its job once, and prints the time that counts.
+	timesItself bool
 	// divisor shrinks {n} for a slow peer, which is then compared by rate.
 	divisor int
 }

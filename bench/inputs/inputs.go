@@ -3,13 +3,16 @@ package inputs
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"math/rand"
 	"os"
+	"path/filepath"
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -25,6 +28,17 @@ func (generate Generator) Write(path string, size int) error {
 	buffer := bufio.NewWriterSize(file, 1<<20)
 	generate(buffer, rand.New(rand.NewSource(1)), size)
 	return errors.Join(buffer.Flush(), file.Sync(), file.Close())
+}
+
+// WriteMany makes a folder of count files, each of size 1,000.
+func (generate Generator) WriteMany(folder string, count int) error {
+	random, err := rand.New(rand.NewSource(1)), os.Mkdir(folder, 0o777)
+	for i := 0; i < count && err == nil; i++ {
+		var content bytes.Buffer
+		generate(&content, random, 1000)
+		err = os.WriteFile(filepath.Join(folder, strconv.Itoa(i)), content.Bytes(), 0o666)
+	}
+	return err
 }
 
 // Text writes about size bytes: lines of 8 to 16 words, Zipf-distributed over 200,000.

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -12,26 +14,49 @@ import (
 // The kernel's flag for a child that has not called exec yet, and so reports its parent's memory.
 const forkedWithoutExec = 0x40
 
-// peakMemory runs cmd and returns the highest sample of its process tree's resident bytes.
-func peakMemory(cmd *exec.Cmd) (int, error) {
+// peaks are the highest samples of a run, in bytes.
+type peaks struct {
+	seconds      float64
+	memory, disk int
+}
+
+// observe runs cmd, and samples its process tree's resident memory and the files in its directory.
+func observe(cmd *exec.Cmd) (seen peaks, err error) {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
+	began := time.Now()
 	if err := cmd.Start(); err != nil {
-		return 0, err
+		return seen, err
 	}
 	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-	for peak := 0; ; {
-		peak = max(peak, treeMemory(cmd.Process.Pid))
+	go func() {
+		err := cmd.Wait()
+		seen.seconds = time.Since(began).Seconds()
+		ended <- err
+	}()
+	for {
+		sampled := time.Now()
+		seen.memory, seen.disk = max(seen.memory, treeMemory(cmd.Process.Pid)), max(seen.disk, folderSize(cmd.Dir))
 		select {
-		case <-time.After(2 * time.Millisecond):
+		case <-time.After(5 * time.Since(sampled)): // so that sampling takes a sixth of one core
 		case err := <-ended:
 			if err != nil {
-				return 0, fmt.Errorf("%w\n%s", err, &stderr)
+				return seen, fmt.Errorf("%w\n%s", err, &stderr)
 			}
-			return peak, nil
+			return seen, nil
 		}
 	}
+}
+
+func folderSize(root string) (size int) {
+	// Files come and go meanwhile.
+	_ = filepath.Walk(root, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			size += int(info.Size())
+		}
+		return nil
+	})
+	return size
 }
 
 // treeMemory is 0 on a system without /proc.
