@@ -37,7 +37,7 @@ type Supervisor struct {
 	out     Effects
 	account account
 
-	tasks       []*task // by ID, from 1
+	tasks       []*task           // by ID, from 1
 	occurrences map[[8]byte]int32 // by the start of a hash: a collision only renumbers
 	stages      []*Stage
 	stageByName map[string]*Stage
