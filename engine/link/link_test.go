@@ -96,3 +96,29 @@ func TestPipeDeliversInOrderAndThenEnds(t *testing.T) {
 		t.Error("a closed link goes on")
 	}
 }
+
+func TestBulkCarriesAnyBytes(t *testing.T) {
+	noise := make([]byte, batchSize+1)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, writes := range [][][]byte{
+		{noise, {1}, bytes.Repeat([]byte("text "), 2*batchSize), nil, noise[:MaxFrame]},
+		{noise[:batchSize]},
+		{{2}},
+	} {
+		near, far := net.Pipe()
+		go func() {
+			sender := NewFrames(near, time.Minute)
+			defer sender.Close()
+			bulk := sender.Bulk()
+			for _, content := range writes {
+				_, _ = bulk.Write(content) // the receiver shows a failure
+			}
+			_ = bulk.End()
+		}()
+		receiver := NewFrames(far, time.Minute)
+		receiver.heartbeat.Stop()
+		if got, err := io.ReadAll(receiver); err != nil && !errors.Is(err, io.ErrClosedPipe) || !bytes.Equal(got, bytes.Join(writes, nil)) {
+			t.Errorf("got %d bytes, %v", len(got), err)
+		}
+	}
+}
