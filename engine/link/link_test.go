@@ -50,7 +50,7 @@ func TestFramesRefuseSilenceAndOversize(t *testing.T) {
 			go func() { _, _ = io.Copy(near, strings.NewReader(sent)) }()
 			frames := NewFrames(far, WorkerPatience)
 			defer frames.Close()
-			if _, err := frames.ReadByte(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := io.ReadAll(frames); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q gave %v", sent, err)
 			}
 		})
