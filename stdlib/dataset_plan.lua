@@ -112,7 +112,7 @@ function Job:join(streams, stores, merge, partitions)
   stores = { tables.merged(stores[1], match), tables.merged(stores[2], match) }
   if merge.how ~= "outer" and not partitions and streams[small].size < 4 * room then
     local stored = self:run(streams[small], stores[small])
-    room = room - 2 * stored.bytes - stored.count * (40 + #(stored.columns or {}))
+    room = room - 2 * stored.bytes - stored.count * (100 + #(stored.columns or {}))
     if room > 0 then
       local lookup = { op = "lookup", other = records.bundle(stored.parts), other_is_left = small == 1 }
       return tables.merged(self:add(large, tables.merged(merge, stores[3 - small], lookup)), { room = room })

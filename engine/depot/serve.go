@@ -1,6 +1,7 @@
 package depot
 
 import (
+	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -21,9 +22,9 @@ func Serve(ctx context.Context, conn net.Conn, find func(job string) *Depot) {
 	if gob.NewDecoder(frames).Decode(&request) != nil {
 		return
 	}
-	out := frames.Bulk()
+	out := bufio.NewWriterSize(frames, link.MaxFrame)
 	// A failed write means that the asker has gone, and there is nobody to tell.
-	defer func() { _ = out.End() }()
+	defer func() { _ = out.Flush() }()
 	encoder := gob.NewEncoder(out)
 	d := find(request.Job)
 	for i := range request.Leaves {

@@ -2,16 +2,9 @@ package formats
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strconv"
-)
-
-const (
-	everyByte = 0x0101010101010101
-	lowBits   = 0x7f * everyByte
 )
 
 var (
@@ -31,7 +24,7 @@ type CSV struct {
 	Names []string
 
 	separator byte
-	quote     byte // the newline when nothing is quoted
+	quoting   bool
 	width     int
 	freeform  bool
 	unnamed   []int // columns that must stay empty
@@ -39,6 +32,9 @@ type CSV struct {
 	escaped   []int // fields with doubled quotes
 	fault     error // of the current row, in its column faultAt
 	faultAt   int
+
+	marks, ahead []int32 // of separators and newlines; those that are left
+	markedAt     int64   // Lines.dropped when they were found
 }
 
 // OpenCSV starts reading a piece, and reads its header.
@@ -134,31 +130,38 @@ func (c *CSV) blank() bool {
 	return int(c.spans[n-1].end-c.spans[0].start) == n-1
 }
 
-// zeroBytes sets the top bit of each byte of x that is zero.
-func zeroBytes(x uint64) uint64 { return ^((x&lowBits + lowBits) | x | lowBits) }
-
-// splitPlain splits a row eight bytes at a time. It gives up at a quoted field.
+// splitPlain splits a row at its marks. It gives up at a quoted field.
 func (c *CSV) splitPlain() bool {
-	b, spans, start := c.buffer, c.spans[:0], c.pos
-	separators, quotes := uint64(c.separator)*everyByte, uint64(c.quote)*everyByte
-	for i := start; ; i += 8 {
-		word := binary.LittleEndian.Uint64(b[i:])
-		marks := zeroBytes(word^separators) | zeroBytes(word^quotes) | zeroBytes(word^'\n'*everyByte)
-		for ; marks != 0; marks &= marks - 1 {
-			at := i + bits.TrailingZeros64(marks)/8
-			switch b[at] {
-			case c.separator:
-				spans, start = append(spans, span{int32(start), int32(at)}), at+1
-			case '\n':
-				c.spans, c.pos = append(spans, c.lastSpan(start, at)), at+1
-				c.line++
-				return true
-			default:
-				if at == start {
-					return false
-				}
-			}
+	b, start := c.buffer, int32(c.pos)
+	if b[start] == '"' && c.quoting {
+		return false
+	}
+	if c.markedAt != c.dropped || len(c.ahead) == 0 || c.ahead[0] < start {
+		c.catchUp()
+	}
+	spans := c.spans[:0]
+	for i, at := range c.ahead {
+		if b[start] == '"' && c.quoting {
+			break
 		}
+		if b[at] == '\n' {
+			c.spans, c.pos, c.ahead = append(spans, c.lastSpan(int(start), int(at))), int(at)+1, c.ahead[i+1:]
+			c.line++
+			return true
+		}
+		spans, start = append(spans, span{start, at}), at+1
+	}
+	return false
+}
+
+// catchUp passes the marks of rows that were read in other ways, and finds more if none are left.
+func (c *CSV) catchUp() {
+	for len(c.ahead) > 0 && int(c.ahead[0]) < c.pos {
+		c.ahead = c.ahead[1:]
+	}
+	if len(c.ahead) == 0 || c.markedAt != c.dropped {
+		c.marks = findMarks(c.marks, c.buffer, c.pos, c.whole, c.separator)
+		c.ahead, c.markedAt = c.marks, c.dropped
 	}
 }
 

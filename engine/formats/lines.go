@@ -14,7 +14,7 @@ import (
 
 const (
 	blockSize = 256 << 10
-	slack     = 32 // room after the data for a missing last newline and for loads of whole words
+	slack     = 96 // room after the data for a missing last newline and for loads of whole words
 )
 
 var (

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"strconv"
@@ -29,6 +30,22 @@ func AppendNumberText(dst []byte, f float64) []byte {
 	default:
 		return strconv.AppendFloat(dst, f, 'f', -1, 64)
 	}
+}
+
+// ParseDigits reads one to eight digits, and nothing else. It does not branch on how many they are.
+func ParseDigits(text []byte) (uint32, bool) {
+	const zeros, everyByte = 0x3030303030303030, 0x0101010101010101
+	if uint(len(text)-1) >= 8 {
+		return 0, false
+	}
+	if cap(text) < 8 {
+		text = append(make([]byte, 0, 8), text...)
+	}
+	n := (binary.LittleEndian.Uint64(text[:8]) ^ zeros) << (uint(64-8*len(text)) & 63)
+	ok := (n|(n+(0x80-10)*everyByte))&(0x80*everyByte) == 0
+	n = n * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff // pairs of digits, then fours, then all
+	n = n * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return uint32(n * (10000<<32 + 1) >> 32), ok
 }
 
 // ParseNumber reads a decimal number, "inf", "-inf" or "nan", with any blanks

@@ -61,24 +61,6 @@ func (t tally) appendResult(dst []byte, f Function) []byte {
 	}
 }
 
-func (m Measure) of(row *Row) (tally, error) {
-	if m.Column == nil {
-		return tally{count: 1}, nil
-	}
-	if m.Function == Count {
-		cell, err := m.Column.Of(row)
-		if len(cell) == 0 || records.KindOf(cell) == records.String && len(records.StringOf(cell)) == 0 {
-			return tally{}, err
-		}
-		return tally{count: 1}, nil
-	}
-	n, ok, err := m.Column.number(row)
-	if !ok {
-		return tally{}, err
-	}
-	return tally{1, n}, nil
-}
-
 // CountsRows reports whether the measures are one count of rows, whose partial results are plain numbers.
 func CountsRows(measures []Measure) bool { return len(measures) == 1 && measures[0].Column == nil }
 
@@ -90,52 +72,6 @@ func CountInto(key Keyer, store *records.Store) Push {
 			return err
 		}
 		return store.AddNumber(k, 1)
-	}
-}
-
-// Tally aggregates rows by key, and adds the partial results to sink whenever memory is full and at the end.
-func (r *Run) Tally(key Keyer, measures []Measure, sink records.Sink) Push {
-	places := records.NewTable()
-	var tallies []tally
-	flush := func() error {
-		var value []byte
-		for key, place := range places.All() {
-			value = value[:0]
-			for _, t := range tallies[place:][:len(measures)] {
-				value = binary.LittleEndian.AppendUint64(value, math.Float64bits(t.count))
-				value = binary.LittleEndian.AppendUint64(value, math.Float64bits(t.value))
-			}
-			if err := sink.Add(key, value); err != nil {
-				return err
-			}
-		}
-		places.Clear()
-		tallies = tallies[:0]
-		return nil
-	}
-	r.AtEnd(flush)
-	return func(row *Row) error {
-		k, err := key(row)
-		if err != nil {
-			return err
-		}
-		place, added := places.Put(k)
-		if added {
-			*place = uint64(len(tallies))
-			tallies = append(tallies, make([]tally, len(measures))...)
-		}
-		group := tallies[*place:]
-		for i, measure := range measures {
-			t, err := measure.of(row)
-			if err != nil {
-				return err
-			}
-			group[i].add(measure.Function, t)
-		}
-		if added && places.Size()+tallySize*len(tallies) > r.Storage.Memory/3 {
-			return flush()
-		}
-		return nil
 	}
 }
 
@@ -167,8 +103,9 @@ func addPartial(tallies []tally, measures []Measure, value []byte) {
 		return
 	}
 	for i, measure := range measures {
-		count, total := binary.LittleEndian.Uint64(value[i*tallySize:]), binary.LittleEndian.Uint64(value[i*tallySize+8:])
-		tallies[i].add(measure.Function, tally{math.Float64frombits(count), math.Float64frombits(total)})
+		count, n := binary.Uvarint(value)
+		tallies[i].add(measure.Function, tally{float64(count), math.Float64frombits(binary.LittleEndian.Uint64(value[n:]))})
+		value = value[n+8:]
 	}
 }
 

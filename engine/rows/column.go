@@ -117,6 +117,9 @@ func (c *Column) number(row *Row) (float64, bool, error) {
 
 // ParseCell converts text to a number, or returns false if it is blank.
 func ParseCell(text []byte) (float64, bool, error) {
+	if n, ok := records.ParseDigits(text); ok {
+		return float64(n), true, nil
+	}
 	if len(text) == 0 || text[0] <= ' ' && len(bytes.TrimSpace(text)) == 0 {
 		return 0, false, nil
 	}

@@ -50,24 +50,6 @@ func (r *Run) Limit(n int, next Push) Push {
 	}
 }
 
-// Unseen drops rows whose key has come before, as far as memory allows.
-func (r *Run) Unseen(key Keyer, next Push) Push {
-	seen := records.NewTable()
-	return func(row *Row) error {
-		k, err := key(row)
-		if err != nil {
-			return err
-		}
-		if _, added := seen.Put(k); !added {
-			return nil
-		}
-		if seen.Size() > r.Storage.Memory/3 {
-			seen.Clear()
-		}
-		return next(row)
-	}
-}
-
 // Leading drops rows that cannot be among the first n in key order, as far as memory allows.
 func (r *Run) Leading(n int, key Keyer, next Push) Push {
 	const overhead = 48

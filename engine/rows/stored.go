@@ -27,6 +27,9 @@ const (
 	maxDefinitions = 64 // rows of further shapes carry their own
 )
 
+// sameAsKey is stored in place of a cell that equals the record's key.
+var sameAsKey = []byte{rowMark}
+
 // Writer stores rows as records.
 type Writer struct {
 	key        Keyer
@@ -83,6 +86,9 @@ func (w *Writer) Push(row *Row) (err error) {
 	}
 	w.value = append(w.value[:0], w.head...)
 	for _, cell := range row.Cells {
+		if len(key) > len(sameAsKey) && bytes.Equal(cell, key) {
+			cell = sameAsKey
+		}
 		w.value = appendCell(w.value, cell)
 	}
 	return w.sink.Add(key, w.value)
@@ -178,7 +184,9 @@ func (r *Reader) Row(key, value []byte) *Row {
 	cells := row.Cells[:0]
 	for len(value) > 0 {
 		var cell []byte
-		cell, value = cutCell(value)
+		if cell, value = cutCell(value); len(cell) == 1 && cell[0] == rowMark {
+			cell = key
+		}
 		cells = append(cells, cell)
 	}
 	row.Cells = cells

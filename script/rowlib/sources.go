@@ -115,12 +115,16 @@ func (r *run) values(given spec, next rows.Push) error {
 	return nil
 }
 
+func inTurn(sections []files.Section) records.Source {
+	return records.Concat(len(sections), func(i int) (records.Source, error) { return records.Open(sections[i]) })
+}
+
 // open returns the records of outputs, merged if sorted is set, and about how many bytes they have.
 func (r *run) open(input lua.LValue, sorted bool) (records.Source, int64) {
 	sections := r.sections(input)
 	size := files.Size(sections)
 	if !sorted {
-		return records.Concat(len(sections), func(i int) (records.Source, error) { return records.Open(sections[i]) }), size
+		return inTurn(sections), size
 	}
 	merged, err := records.OpenSorted(sections, r.Storage.Memory/4)
 	if r.check(err); merged == nil {

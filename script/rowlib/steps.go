@@ -10,6 +10,7 @@ import (
 	"github.com/tfengine/tfengine/engine/rows"
 	"github.com/tfengine/tfengine/script/lua51/pattern"
 	"github.com/tfengine/tfengine/script/recordlib"
+	"github.com/tfengine/tfengine/store/files"
 )
 
 const maxCount = 1 << 53
@@ -99,13 +100,18 @@ func (r *run) selectColumns(given spec, next rows.Push) rows.Push {
 	return rows.Select(names, columns, next)
 }
 
+// indexes spares the tasks of a stage that run in one executor from each building the same index.
+var indexes files.Recall[*rows.Index]
+
 func (r *run) lookup(given spec, next rows.Push) rows.Push {
 	join, isLeft := joinOf(given, next, "inner", "left"), given.Flag("other_is_left")
 	if isLeft && join.KeepLeft {
 		given.Refuse("how", `"inner" if the other side is the left`)
 	}
-	other, size := r.open(given.Get("other"), false)
-	index, err := rows.NewIndex(rows.NewReader(other), size)
+	other := r.sections(given.Get("other"))
+	index, err := indexes.Get(other, int64(r.Storage.Memory/4), func() (*rows.Index, error) {
+		return rows.NewIndex(rows.NewReader(inTurn(other)), files.Size(other))
+	})
 	r.check(err)
 	return r.Lookup(join, r.requiredKeyer(given), index, isLeft)
 }

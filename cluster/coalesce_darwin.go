@@ -1,5 +1,0 @@
-package cluster
-
-import "net"
-
-func coalesce(socket *net.UDPConn) net.PacketConn { return socket }
