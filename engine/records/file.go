@@ -1,7 +1,6 @@
 package records
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"io"
@@ -30,7 +29,10 @@ const (
 func IsFile(head []byte) bool { return bytes.HasPrefix(head, []byte(Magic)) }
 
 func appendRecord(dst, key, value []byte) []byte {
-	return append(append(appendLengths(dst, len(key), len(value)), key...), value...)
+	if dst = append(appendLengths(dst, len(key), len(value)), key...); len(value) == 0 {
+		return dst
+	}
+	return append(dst, value...)
 }
 
 func appendLengths(dst []byte, key, value int) []byte {
@@ -71,18 +73,60 @@ type Encoder interface {
 // counted is a buffered writer that knows its position. A failed write shows
 // at the latest in Flush.
 type counted struct {
-	*bufio.Writer
-	written int64
+	file    io.Writer
+	buffer  []byte // is appended to, and then drained
+	flushed int64
+	err     error
 }
 
-func newCounted(w io.Writer) counted {
-	return counted{Writer: bufio.NewWriterSize(w, writeBufferSize)}
-}
+func newCounted(w io.Writer) counted { return counted{file: w} }
+
+func (c *counted) written() int64 { return c.flushed + int64(len(c.buffer)) }
 
 func (c *counted) write(b []byte) error {
-	c.written += int64(len(b))
-	_, err := c.Write(b)
-	return err
+	if len(c.buffer)+len(b) >= writeBufferSize {
+		return c.writeAcross(b)
+	}
+	c.buffer = append(c.buffer, b...)
+	return nil
+}
+
+// writeAcross keeps every write of the file a multiple of the buffer's size, which costs the kernel least.
+func (c *counted) writeAcross(b []byte) error {
+	if len(c.buffer) > 0 {
+		n := writeBufferSize - len(c.buffer)
+		c.buffer, b = append(c.buffer, b[:n]...), b[n:]
+		_ = c.Flush()
+	}
+	c.buffer = append(c.buffer, c.sendWhole(b)...)
+	return c.err
+}
+
+// drain follows an append to the buffer.
+func (c *counted) drain() error {
+	if len(c.buffer) >= writeBufferSize {
+		c.buffer = append(c.buffer[:0], c.sendWhole(c.buffer)...)
+	}
+	return c.err
+}
+
+func (c *counted) sendWhole(b []byte) (rest []byte) {
+	n := len(b) - len(b)%writeBufferSize
+	c.send(b[:n])
+	return b[n:]
+}
+
+func (c *counted) send(b []byte) {
+	if c.flushed += int64(len(b)); c.err == nil && len(b) > 0 {
+		_, c.err = c.file.Write(b)
+	}
+}
+
+// Flush implements Encoder.
+func (c *counted) Flush() error {
+	c.send(c.buffer)
+	c.buffer = c.buffer[:0]
+	return c.err
 }
 
 // FileEncoder writes a record file. An empty partition takes no bytes.
@@ -108,8 +152,9 @@ func (e *FileEncoder) Add(key, value []byte) error {
 		return errTooLarge
 	}
 	e.start()
-	if size+maxLengths <= e.Available() {
-		return e.write(appendRecord(e.AvailableBuffer(), key, value))
+	if size < writeBufferSize {
+		e.buffer = appendRecord(e.buffer, key, value)
+		return e.drain()
 	}
 	_ = e.write(appendLengths(nil, len(key), len(value)))
 	_ = e.write(key)
@@ -139,5 +184,5 @@ func (e *FileEncoder) EndPart(last bool) int64 {
 	if last {
 		e.header(flagEnd)
 	}
-	return e.written
+	return e.written()
 }

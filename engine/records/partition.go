@@ -68,7 +68,9 @@ func newRanges(bounds [][]byte) *ranges {
 
 func (r *ranges) cell(prefix uint64) uint64 {
 	above, under := bits.Sub64(prefix, r.prefixes[0], 0)
-	return min(above&(under-1)>>(r.shift&63), rangeCells-1)
+	cell := above & (under - 1) >> (r.shift & 63)
+	_, over := bits.Sub64(rangeCells-1, cell, 0)
+	return (cell | -over) & (rangeCells - 1) // min would branch
 }
 
 func (r *ranges) find(key []byte) (int, error) {

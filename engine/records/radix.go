@@ -1,16 +1,14 @@
 package records
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 )
 
 const (
-	prefixBytes   = 7
-	insertionMax  = 24
-	entryOverhead = 32 // an entry and its place in the scratch space
-	lookAhead     = 16
+	prefixBytes  = 7
+	insertionMax = 16
+	maxDigitBits = 12
 )
 
 // sortPrefix returns seven bytes of key and, in the last byte, how many it
@@ -27,125 +25,94 @@ type entry struct {
 	chunk, offset uint32
 }
 
-// ordering sorts a bucket by a stable radix sort on key prefixes, most
-// significant digit first, and then yields its records.
-type ordering struct {
-	chunks           [][]byte
-	entries, scratch []entry
-	next             int
-	touched          byte // keeps the early loads from being optimised away
+// radix is a stable sort of entries by their prefixes, most significant digit first.
+type radix struct {
+	scratch []entry
+	places  []uint32 // a stack, with a table for each digit under way
 }
 
-func (o *ordering) sort(b *bucket) {
-	o.chunks, o.next = b.chunks, 0
-	o.entries = slices.Grow(o.entries[:0], b.count)
-	inOrder := true
-	var previous []byte
-	for c, chunk := range b.chunks {
-		for offset := 0; offset < len(chunk); {
-			k, v, end := bounds(chunk[offset:])
-			key := chunk[offset+k : offset+v]
-			inOrder = inOrder && bytes.Compare(previous, key) <= 0
-			o.entries = append(o.entries, entry{sortPrefix(key), uint32(c), uint32(offset)})
-			previous, offset = key, offset+end
-		}
-	}
-	if !inOrder {
-		o.scratch = slices.Grow(o.scratch[:0], b.count)[:b.count]
-		o.radix(o.entries, 0)
-	}
-}
-
-// radix sorts entries whose keys agree before depth and whose prefixes start there.
-func (o *ordering) radix(entries []entry, depth int) {
-	for len(entries) > insertionMax {
+func (r *radix) sort(entries []entry) {
+	if len(entries) > insertionMax {
 		var differing uint64
 		for _, e := range entries {
 			differing |= e.prefix ^ entries[0].prefix
 		}
-		if differing != 0 {
-			o.distribute(entries, depth, uint(max(bits.Len64(differing)-8, 0)))
+		if differing == 0 {
 			return
 		}
-		if !continues(entries[0].prefix) {
-			return
-		}
-		depth += prefixBytes
-		for i := range entries {
-			entries[i].prefix = sortPrefix(o.key(entries[i])[depth:])
-		}
+		r.distribute(entries, differing)
 	}
-	o.insert(entries, depth)
+	insert(entries)
 }
 
-// distribute orders entries by the digit at shift, then sorts those of each digit.
-func (o *ordering) distribute(entries []entry, depth int, shift uint) {
-	var places [256]uint32
-	for _, e := range entries {
-		places[byte(e.prefix>>(shift&63))]++
+// distribute leaves each entry within insertionMax of its place.
+func (r *radix) distribute(entries []entry, differing uint64) {
+	d, width := digitOf(differing, min(bits.Len(uint(len(entries)))+1, maxDigitBits))
+	below := len(r.places)
+	r.places = append(r.places, make([]uint32, 1<<width)...)
+	r.scratch = slices.Grow(r.scratch[:0], len(entries))
+	places, scratch := r.places[below:], r.scratch[:len(entries)]
+	for i, e := range entries {
+		places[d.of(e.prefix)]++
+		scratch[i] = e
 	}
-	var start uint32
-	for digit, count := range &places {
-		places[digit], start = start, start+count
+	var start, most uint32
+	for i, count := range places {
+		places[i], start, most = start, start+count, most|count
 	}
-	scratch := o.scratch[:len(entries)]
-	for _, e := range entries {
-		digit := byte(e.prefix >> (shift & 63))
-		scratch[places[digit]] = e
-		places[digit]++
+	for _, e := range scratch {
+		place := &places[d.of(e.prefix)]
+		entries[*place] = e
+		*place++
 	}
-	copy(entries, scratch)
-	start = 0
-	for _, end := range &places {
-		if end-start > 1 {
-			o.radix(entries[start:end], depth)
+	if start = 0; most > insertionMax {
+		for _, end := range places {
+			if end-start > insertionMax {
+				r.sort(entries[start:end])
+			}
+			start = end
 		}
-		start = end
 	}
+	r.places = r.places[:below]
 }
 
-func (o *ordering) insert(entries []entry, depth int) {
+// A digit joins up to three runs of a prefix's bits. It leaves out the bits between them, in which
+// all entries agree: about half of those of decimal numbers, or of text in most alphabets.
+type digit struct {
+	shifts [3]uint8
+	masks  [3]uint32
+}
+
+// digitOf takes the highest of the differing bits, up to limit of them.
+func digitOf(differing uint64, limit int) (d digit, width int) {
+	var lows, widths [len(d.shifts)]int
+	for i := 0; i < len(lows) && differing != 0; i++ {
+		high := bits.Len64(differing)
+		widths[i] = min(bits.LeadingZeros64(^(differing << (64 - high))), limit-width)
+		lows[i], width = high-widths[i], width+widths[i]
+		differing &= 1<<lows[i] - 1
+	}
+	rest := width
+	for i, w := range widths {
+		rest -= w
+		d.shifts[i], d.masks[i] = uint8(lows[i]-rest), (1<<w-1)<<rest
+	}
+	return d, width
+}
+
+func (d *digit) of(prefix uint64) uint32 {
+	return uint32(prefix>>(d.shifts[0]&63))&d.masks[0] | uint32(prefix>>(d.shifts[1]&63))&d.masks[1] | uint32(prefix>>(d.shifts[2]&63))&d.masks[2]
+}
+
+func insert(entries []entry) {
 	for i := 1; i < len(entries); i++ {
 		e, j := entries[i], i
-		for ; j > 0; j-- {
-			left := entries[j-1]
-			if left.prefix < e.prefix || left.prefix == e.prefix && !o.tailAfter(left, e, depth) {
-				break
-			}
-			entries[j] = left
+		if entries[i-1].prefix <= e.prefix {
+			continue
+		}
+		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
+			entries[j] = entries[j-1]
 		}
 		entries[j] = e
 	}
-}
-
-// tailAfter reports whether a's key follows b's, given equal prefixes.
-func (o *ordering) tailAfter(a, b entry, depth int) bool {
-	return continues(a.prefix) && bytes.Compare(o.key(a)[depth:], o.key(b)[depth:]) > 0
-}
-
-func (o *ordering) key(e entry) []byte {
-	b := o.chunks[e.chunk][e.offset:]
-	k, v, _ := bounds(b)
-	return b[k:v]
-}
-
-func (o *ordering) Err() error { return nil }
-
-func (o *ordering) Next() (key, value []byte, ok bool) {
-	if o.next >= len(o.entries) {
-		return nil, nil, false
-	}
-	if o.next%lookAhead == 0 { // load the coming records together, so that their cache misses overlap
-		var touched byte
-		for _, e := range o.entries[o.next:min(o.next+lookAhead, len(o.entries))] {
-			chunk := o.chunks[e.chunk]
-			touched += chunk[e.offset] + chunk[min(int(e.offset)+64, len(chunk)-1)]
-		}
-		o.touched = touched
-	}
-	e := o.entries[o.next]
-	o.next++
-	b := o.chunks[e.chunk][e.offset:]
-	k, v, end := bounds(b)
-	return b[k:v], b[v:end], true
 }

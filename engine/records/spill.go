@@ -47,7 +47,7 @@ func (s *Store) spill() error {
 		s.spills.offsets = append(s.spills.offsets, s.spills.encoder.EndPart(false))
 		s.buckets[i].release(s.chunkSize)
 	}
-	s.used, s.longest = 0, 0
+	s.used, s.longest, s.bypassing = 0, 0, false
 	return s.spills.encoder.Flush()
 }
 

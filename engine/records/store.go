@@ -26,6 +26,7 @@ type Options struct {
 type Store struct {
 	Options
 	totals    *totals
+	bypassing bool // the totals met few keys twice, and rest until the next spill
 	buckets   []bucket
 	chunkSize int
 	used      int // bytes in chunks
@@ -70,7 +71,7 @@ func (s *Store) Add(key, value []byte) error {
 
 // AddNumber is Add for a number that is not encoded. Under Count, n is how many to count.
 func (s *Store) AddNumber(key []byte, n float64) error {
-	if s.totals == nil {
+	if !s.tallies() {
 		return s.putNumber(key, n)
 	}
 	if !s.totals.add(key, n) {
@@ -81,17 +82,35 @@ func (s *Store) AddNumber(key []byte, n float64) error {
 
 // CountEach adds 1 to the keys text[bounds[0]:bounds[1]], text[bounds[2]:bounds[3]] and so on. The Store must have a Fold.
 func (s *Store) CountEach(text []byte, bounds []int) error {
+	for ; s.bypassing && len(bounds) >= 2; bounds = bounds[2:] {
+		if err := s.putNumber(text[bounds[0]:bounds[1]], 1); err != nil {
+			return err
+		}
+	}
 	s.totals.addEach(text, bounds, 1)
 	return s.boundTotals()
 }
 
+// tallies reports whether numbers go through the totals, so that the buckets get each key once.
+func (s *Store) tallies() bool { return s.totals != nil && !s.bypassing }
+
 func (s *Store) boundTotals() error {
 	// The table's slots may be up to twice its Size, and the buckets need room to take its keys.
-	if s.totals.Size() <= s.Memory/3 {
+	size, room := s.totals.Size(), s.Memory/3
+	if size <= room/8 {
+		return nil
+	}
+	// Repeats grow at most in step with the table. Unless a quarter of the keys would be repeats when it is full, sorting alone is faster.
+	futile := s.totals.repeats() < float64(size)/float64(room)/4
+	if size <= room && !futile {
 		return nil
 	}
 	if err := s.drain(); err != nil {
 		return err
+	}
+	if futile {
+		s.bypassing, s.totals.Table = true, NewTable()
+		return nil
 	}
 	return s.spill()
 }
@@ -112,13 +131,11 @@ func (s *Store) put(key, value []byte) (err error) {
 		}
 	}
 	s.used += s.buckets[i].add(key, value, s.chunkSize)
-	if s.totals != nil {
-		return nil // the table decides when to spill
-	}
 	if s.Sort {
 		s.longest = max(s.longest, s.buckets[i].count)
 	}
-	if s.used+entryOverhead*s.longest > s.Memory+len(s.buckets)*minChunk {
+	// While there are totals, they decide when to spill.
+	if s.used+entryOverhead*s.longest > s.Memory+len(s.buckets)*minChunk && !s.tallies() {
 		return s.spill()
 	}
 	return nil
@@ -138,6 +155,7 @@ func (s *Store) drain() error {
 		}
 	}
 	s.totals.Clear()
+	s.totals.folded = 0
 	return nil
 }
 
@@ -169,8 +187,8 @@ func (s *Store) held(i int) Source {
 	if !s.Sort {
 		return &arrivals{chunks: s.buckets[i].chunks}
 	}
-	s.ordering.sort(&s.buckets[i])
-	if s.Combine != nil && s.totals == nil {
+	s.ordering.arrange(&s.buckets[i])
+	if s.Combine != nil && !s.tallies() {
 		return Combine(&s.ordering, s.Combine)
 	}
 	return &s.ordering
@@ -178,9 +196,13 @@ func (s *Store) held(i int) Source {
 
 // writeBucket writes the records of partition i that are in memory.
 func (s *Store) writeBucket(dst Sink, i int) error {
-	file, ok := dst.(*FileEncoder)
-	if s.Sort || !ok {
-		return Copy(dst, s.held(i))
+	held := s.held(i)
+	file, isFile := dst.(*FileEncoder)
+	if sorted, ok := held.(*ordering); ok && isFile {
+		return sorted.writeTo(file)
+	}
+	if s.Sort || !isFile {
+		return Copy(dst, held)
 	}
 	for _, chunk := range s.buckets[i].chunks {
 		if err := file.addEncoded(chunk); err != nil {
@@ -192,7 +214,10 @@ func (s *Store) writeBucket(dst Sink, i int) error {
 
 // WritePart adds the records of partition i to dst.
 func (s *Store) WritePart(dst Sink, i int) error {
-	if s.spills == nil && s.totals == nil {
+	if err := s.drain(); err != nil {
+		return err
+	}
+	if s.spills == nil {
 		return s.writeBucket(dst, i)
 	}
 	src, err := s.Part(i)

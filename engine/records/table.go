@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"runtime"
 
 	"github.com/zeebo/xxh3"
 
@@ -83,7 +84,10 @@ func (t *Table) Get(key []byte) (value uint64, found bool) {
 func (t *Table) All() iter.Seq2[[]byte, uint64] {
 	return func(yield func([]byte, uint64) bool) {
 		var short [16]byte
-		for _, s := range t.slots {
+		for i, s := range t.slots {
+			if i%firstSlots == 0 && len(t.long) > 0 {
+				t.loadLongKeys(t.slots[i : i+firstSlots])
+			}
 			var key []byte
 			switch {
 			case s.hi == 0:
@@ -100,6 +104,16 @@ func (t *Table) All() iter.Seq2[[]byte, uint64] {
 			}
 		}
 	}
+}
+
+// loadLongKeys lets their cache misses overlap.
+func (t *Table) loadLongKeys(slots []slot) {
+	var touched byte
+	for _, s := range slots {
+		_, short := bits.Sub64(s.hi, longKeyMark, 0)
+		touched += t.long[s.hi&^longKeyMark&(short-1)]
+	}
+	runtime.KeepAlive(touched)
 }
 
 func (t *Table) putShort(lo, hi uint64) (value *uint64, added bool) {

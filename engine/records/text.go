@@ -94,12 +94,13 @@ func NewTextEncoder(w io.Writer, text Text) *TextEncoder {
 
 // Add implements Sink.
 func (e *TextEncoder) Add(key, value []byte) error {
-	line, err := e.text.AppendLine(e.AvailableBuffer(), key, value)
+	line, err := e.text.AppendLine(e.buffer, key, value)
 	if err != nil {
 		return err
 	}
-	return e.write(append(line, '\n'))
+	e.buffer = append(line, '\n')
+	return e.drain()
 }
 
 // EndPart implements Encoder.
-func (e *TextEncoder) EndPart(bool) int64 { return e.written }
+func (e *TextEncoder) EndPart(bool) int64 { return e.written() }

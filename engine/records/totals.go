@@ -15,7 +15,8 @@ const (
 // totals folds numbers by key. Keys wait in batches, so that the cache misses of many overlap.
 type totals struct {
 	*Table
-	fold Fold
+	fold   Fold
+	folded int // how many numbers went into the table
 
 	short   [batchSize]slot // keys with their operands
 	homes   [batchSize]uint32
@@ -32,6 +33,9 @@ type longKey struct {
 	operand float64
 }
 
+// repeats returns the share of the numbers whose key was there already.
+func (t *totals) repeats() float64 { return 1 - float64(t.Len())/float64(t.folded) }
+
 // add reports whether the table may have grown.
 func (t *totals) add(key []byte, n float64) bool {
 	if len(key) > maxInlineKey {
@@ -46,26 +50,49 @@ func (t *totals) add(key []byte, n float64) bool {
 	return true
 }
 
-// addEach is add for the keys text[bounds[0]:bounds[1]], text[bounds[2]:bounds[3]] and so on.
+// addEach is add for the keys text[bounds[0]:bounds[1]], text[bounds[2]:bounds[3]] and so on, whose bounds ascend.
 func (t *totals) addEach(text []byte, bounds []int, n float64) {
-	operand, roomy := math.Float64bits(n), text[:cap(text)]
+	for len(bounds) >= 2 && bounds[len(bounds)-2]+16 > cap(text) { // too near the end for packPadded
+		t.add(text[bounds[len(bounds)-2]:bounds[len(bounds)-1]], n)
+		bounds = bounds[:len(bounds)-2]
+	}
 	for len(bounds) >= 2 {
-		free := t.short[t.waiting:]
-		i := 0
-		for ; i < len(free) && 2*i+1 < len(bounds); i++ {
-			start, end := bounds[2*i], bounds[2*i+1]
-			if uint(end-start) > maxInlineKey || start+16 > len(roomy) {
-				break
-			}
-			lo, hi := packPadded((*[16]byte)(roomy[start:]), end-start)
-			free[i] = slot{lo, hi, operand}
+		batch := bounds[:min(len(bounds), 2*(batchSize-t.waiting))]
+		bounds = bounds[len(batch):]
+		if t.addShort(text[:cap(text)], batch, math.Float64bits(n)) < len(batch)/2 {
+			t.addOnlyLong(text, batch, n)
 		}
-		if bounds, t.waiting = bounds[2*i:], t.waiting+i; t.waiting == batchSize {
+		if t.waiting > batchSize/2 {
 			t.flushShort()
-		} else if len(bounds) >= 2 {
-			t.add(text[bounds[0]:bounds[1]], n)
-			bounds = bounds[2:]
 		}
+	}
+}
+
+// isLong is 1 or 0. Where short and long keys mix, a branch on it would be mispredicted.
+func isLong(length int) int { return int(uint(maxInlineKey-length) >> 63) }
+
+// addShort returns how many of the keys are short. The batch must have room for all.
+func (t *totals) addShort(text []byte, bounds []int, operand uint64) int {
+	free, taken := t.short[t.waiting:], 0
+	for i := 1; i < len(bounds); i += 2 {
+		start, end := bounds[i-1], bounds[i]
+		lo, hi := packPadded((*[16]byte)(text[start:start+16]), end-start)
+		free[taken] = slot{lo, hi, operand}
+		taken += 1 - isLong(end-start)
+	}
+	t.waiting += taken
+	return taken
+}
+
+func (t *totals) addOnlyLong(text []byte, bounds []int, n float64) {
+	var places [batchSize]uint16
+	count := 0
+	for i := 1; i < len(bounds); i += 2 {
+		places[count] = uint16(i)
+		count += isLong(bounds[i] - bounds[i-1])
+	}
+	for _, i := range places[:count] {
+		t.addLong(text[bounds[i-1]:bounds[i]], n)
 	}
 }
 
@@ -105,7 +132,7 @@ func (t *totals) flushShort() {
 		t.update(value, added, n)
 		slots = t.slots // if they have grown, the homes are only wrong guesses
 	}
-	t.touched, t.waiting = touched, 0
+	t.touched, t.waiting, t.folded = touched, 0, t.folded+len(batch)
 }
 
 func (t *totals) flushLong() {
@@ -124,7 +151,7 @@ func (t *totals) flushLong() {
 		t.update(value, added, key.operand)
 		start = key.end
 	}
-	t.longs, t.longText = t.longs[:0], t.longText[:0]
+	t.longs, t.longText, t.folded = t.longs[:0], t.longText[:0], t.folded+len(t.longs)
 }
 
 func (t *totals) update(value *uint64, added bool, n float64) {

@@ -12,7 +12,8 @@ func Words(column *Column, next Push, counts *records.Store) Push {
 	var found []int
 	var direct bool
 	return EachText(column, func(text []byte) error {
-		for done := 0; len(text) > 0; text = text[done:] {
+		var done int
+		for ; len(text) > 0; text = text[done:] {
 			found, done = words.Bounds(found, text)
 			bounds := found
 			for ; len(bounds) >= 2 && !direct; bounds, direct = bounds[2:], counts != nil {

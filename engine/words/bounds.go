@@ -10,6 +10,7 @@ import (
 const (
 	blockSize = 64
 	maxBounds = 4096
+	gather    = 0x0002040810204081 // moves the top bit of each byte into the top byte
 )
 
 // Bounds returns the start and the end of each word of text[:done], in dst's memory.
@@ -58,7 +59,6 @@ func listBits(dst *[blockSize]int, set uint64, base int) {
 
 // classifyASCII has a bit for each ASCII letter among the first 64 bytes of text, and one for each byte beyond ASCII.
 func classifyASCII(text []byte) (letters, others uint64) {
-	const gather = 0x0002040810204081 // moves the top bit of each byte into the top byte
 	n := min(len(text), blockSize)
 	if cap(text) < blockSize {
 		text = append(make([]byte, 0, blockSize), text...)
@@ -80,7 +80,12 @@ func classifyASCII(text []byte) (letters, others uint64) {
 // A letter that crosses the end of a block spills its remaining bits into the next.
 func otherLetters(text []byte, others, spilled uint64) (letters, spills uint64) {
 	view := unsafe.String(unsafe.SliceData(text), len(text))
-	for letters, others = spilled, others&^spilled; others != 0; {
+	letters, others = spilled, others&^spilled
+	if len(text) >= blockSize+4 {
+		found := commonLetters((*[blockSize + 4]byte)(text), others)
+		letters, others = letters|found, others&^found
+	}
+	for others != 0 {
 		i := bits.TrailingZeros64(others)
 		size, inWord := classify(view[i:])
 		mask := uint64(1)<<size - 1
@@ -89,4 +94,29 @@ func otherLetters(text []byte, others, spilled uint64) (letters, spills uint64) 
 		}
 	}
 	return letters, spills
+}
+
+// commonLetters has a bit for each byte of the letters of two and of three bytes that lie
+// within a block. No step waits for the one before, and none branches on a character.
+func commonLetters(block *[blockSize + 4]byte, others uint64) uint64 {
+	var bit6, bit5 uint64
+	for i := 0; i < blockSize; i += 8 {
+		eight := binary.LittleEndian.Uint64(block[i:])
+		bit6 |= eight << 1 & topBits * gather >> 56 << i
+		bit5 |= eight << 2 & topBits * gather >> 56 << i
+	}
+	leads, tails, plane := others&bit6, others&^bit6, basicPlane()
+	var twos, threes uint64
+	for set := leads &^ bit5 & (tails >> 1); set != 0; set &= set - 1 {
+		i := bits.TrailingZeros64(set) % blockSize
+		high := block[i] & 0x1f
+		twos |= plane[high] >> (block[i+1] & 0x3f) & 1 << i // the plane has no ASCII, which has a shorter form
+	}
+	for set := leads & bit5 & (tails >> 1) & (tails >> 2); set != 0; set &= set - 1 {
+		i := bits.TrailingZeros64(set) % blockSize
+		high := uint64(block[i]&0x1f)<<6 | uint64(block[i+1]&0x3f)
+		valid := (high-0x20)>>63 ^ (high-planeSize/64)>>63 // neither overlong nor of four bytes
+		threes |= plane[high%(planeSize/64)] >> (block[i+2] & 0x3f) & valid << i
+	}
+	return twos*0b11 | threes*0b111
 }

@@ -71,7 +71,7 @@ func between(block, first, last uint64) uint64 {
 	return (low + (0x80-first)*eachByte) &^ (low + (0x7f-last)*eachByte) &^ block & topBits
 }
 
-// classify looks at the first character of text.
+// classify looks at the first character of text, which is not ASCII.
 func classify(text string) (size int, inWord bool) {
 	r, size := utf8.DecodeRuneInString(text)
 	if r < planeSize {
@@ -82,7 +82,7 @@ func classify(text string) (size int, inWord bool) {
 
 const planeSize = 1 << 16
 
-// basicPlane has a bit for each common character, which is much faster than searching Unicode's tables.
+// basicPlane has a bit for each common letter beyond ASCII, which is much faster than searching Unicode's tables.
 var basicPlane = sync.OnceValue(func() *[planeSize / 64]uint64 {
 	var set [planeSize / 64]uint64
 	for _, table := range []*unicode.RangeTable{unicode.L, unicode.M} {
@@ -92,5 +92,6 @@ var basicPlane = sync.OnceValue(func() *[planeSize / 64]uint64 {
 			}
 		}
 	}
+	set[0], set[1] = 0, 0
 	return &set
 })

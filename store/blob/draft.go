@@ -100,8 +100,8 @@ func (d *Draft) ReadFrom(r io.Reader) (total int64, err error) {
 	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
 	for err == nil {
-		n := 0
-		for read := 0; n < len(buffer) && err == nil; n += read {
+		var n, read int
+		for ; n < len(buffer) && err == nil; n += read {
 			read, err = r.Read(buffer[n:])
 		}
 		if _, err := d.Write(buffer[:n]); err != nil {
