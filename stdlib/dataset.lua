@@ -18,7 +18,7 @@ end
 local function files(step, split, is_cheap, columns)
   return new(function(job, wanted)
     local splits, size = split(job.workers.tasks)
-    local stream = { size = size, is_cheap = is_cheap, { each = splits } }
+    local stream = { size = size, resplit = is_cheap and split or nil, { each = splits } }
     table.insert(job.files, job:add(stream, tables.merged(step, { wanted = not columns and wanted or nil })))
     return job.files[#job.files]
   end, columns)
@@ -29,8 +29,8 @@ for name, format in pairs { lines = "lines", csv = "csv", jsonl = "jsonl", from 
     check.argument(name .. "'s options", options, "table|nil")
     options = tables.merged(options, { format = format })
     records.splits({}, options) -- so that a wrong option is reported at this call
-    local function split(tasks)
-      return records.splits(input, tables.merged({ tasks = tasks }, options))
+    local function split(tasks, cut)
+      return (cut or records.splits)(input, tables.merged({ tasks = tasks }, options))
     end
     -- Reading twice would count bad records twice.
     return files({ op = "read" }, split, not options.bad_records, ({ lines = PLAIN, from = { "key", "value" } })[name])

@@ -95,10 +95,10 @@ function Job:sort(stream, store, partitions)
   local bounds = {}
   if (partitions or partitions_for(stream.size)) > 1 then
     -- If reading is the only step, the first items of each split stand for the rest.
-    local is_cheap = stream.is_cheap and #stream[1].steps == 1
-    local sampler = tables.merged(store, { op = is_cheap and "count" or "store", sample = 500 })
-    local sampled = self:run(is_cheap and self:add(stream, { op = "limit", count = 4000 }) or stream, sampler)
-    stream = is_cheap and stream or self:reread(sampled)
+    local heads = stream.resplit and #stream[1].steps == 1 and stream.resplit(self.workers.tasks, records.heads)
+    local probe = heads and self:add({ { each = heads, steps = stream[1].steps } }, { op = "limit", count = 4000 })
+    local sampled = self:run(probe or stream, tables.merged(store, { op = probe and "count" or "store", sample = 500 }))
+    stream = probe and stream or self:reread(sampled)
     bounds = records.bounds(sampled.sample, partitions or partitions_for(stream.size))
   end
   return self:shuffle({ op = "stored", sorted = true }, { input = self:add(stream, store) }, #bounds + 1, bounds)

@@ -34,7 +34,7 @@ func Open(L *lua.LState) *lua.LTable {
 		name string
 		call lua.LGFunction
 	}{
-		{"inputs", listInputs}, {"splits", m.splits}, {"read", m.read}, {"each", m.each},
+		{"inputs", listInputs}, {"splits", m.splits}, {"heads", m.heads}, {"read", m.read}, {"each", m.each},
 		{"pairs", m.pairs}, {"sorted", m.sorted}, {"groups", m.groups}, {"join", m.join},
 		{"write", m.write}, {"copy", m.copy}, {"pipe", m.pipe},
 		{"partition_of", partitionOf}, {"sample", m.sample}, {"bounds", m.bounds},

@@ -17,6 +17,8 @@ const (
 	minSplitSize = 64 << 10
 	maxSplitSize = 64 << 20
 	maxSplits    = 1_000_000
+	minHeadSize  = 1 << 20
+	maxThinning  = 32
 
 	// When sizes are chosen automatically, work is estimated in bytes of plain text.
 	costOfOpening    = 4 << 10
@@ -26,21 +28,25 @@ const (
 
 // splitter plans the splits of one input.
 type splitter struct {
-	L       *lua.LState
-	m       *module
-	given   options
-	reading Reading
-	shared  *lua.LTable // the reading options of splits of whole files
-	size    int64
-	splits  *lua.LTable
+	L        *lua.LState
+	m        *module
+	given    options
+	reading  Reading
+	shared   *lua.LTable // the reading options of splits of whole files
+	size     int64
+	splits   *lua.LTable
+	thinning int64 // a cut split may keep only its start, as little as one part in this many
 
 	pack                 []*data.Data
 	packBytes, packWorth int64
 }
 
-func (m *module) splits(L *lua.LState) int {
+func (m *module) splits(L *lua.LState) int { return m.split(L, 1) }
+func (m *module) heads(L *lua.LState) int  { return m.split(L, maxThinning) }
+
+func (m *module) split(L *lua.LState, thinning int64) int {
 	o := optionsOf(L, L.Get(2), append([]string{"split_size", "tasks"}, readingOptions...)...)
-	s := &splitter{L: L, m: m, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0)}
+	s := &splitter{L: L, m: m, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0), thinning: thinning}
 	s.shared, s.reading.Text = s.copyReading(), m.text()
 	inputs := Inputs(L, L.Get(1))
 	sizes := make([]int64, len(inputs))
@@ -117,14 +123,15 @@ func (s *splitter) cut(d *data.Data, size int64) bool {
 	if s.reading.Format == "csv" {
 		cut = formats.CutCSV
 	}
-	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, s.size)
+	stride := min(max(s.size/minHeadSize, 1), s.thinning)
+	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, s.size/stride)
 	if check(s.L, err); cuts.Offsets == nil || s.reading.SkipBad && !s.startsWell(d, cuts) {
 		return false
 	}
 	s.endPack()
 	reading := s.readingOfPieces(cuts.Options)
-	for i, end := range cuts.Offsets[1:] {
-		start := cuts.Offsets[i]
+	for i := 0; i+1 < len(cuts.Offsets); i += int(stride) {
+		start, end := cuts.Offsets[i], cuts.Offsets[i+1]
 		split := s.add(d.Range(start, end-start), end-start, reading)
 		split.RawSetString("start", lua.LNumber(start))
 		if cuts.Options.Width > 0 {

@@ -81,6 +81,12 @@ function records.inputs(input) end
 ---@return integer size the input's estimated bytes of plain text, whatever the splits are
 function records.splits(input, options) end
 
+---Like `splits`, but a large range of a file keeps only its start. It is for taking samples.
+---@param input records.Input
+---@param options? records.Splitting
+---@return records.Split[] splits
+function records.heads(input, options) end
+
 ---Iterates over `record, file_name`; for the format "pairs", over `key, value, file_name`.
 ---@param source records.Split|records.Input
 ---@param options? records.Reading not with a split, which carries its own
