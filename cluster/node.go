@@ -56,7 +56,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return startOn(ctx, config, socket, advertised)
+	return startOn(ctx, config, coalesce(socket), advertised)
 }
 
 func startOn(ctx context.Context, config Config, socket net.PacketConn, advertised netip.AddrPort) (*Node, error) {

@@ -160,7 +160,8 @@ func (d *Depot) obtain(ctx context.Context, leaf *wire.Source) error {
 			owner = leaf.ID.Hash.Uint64() // so that dropping one file leaves its twin
 		}
 		id, err := d.Blobs.Write(owner, func(draft *blob.Draft) error {
-			if d.Self == d.Master && leaf.Kind == wire.Blob { // it fetches to save or to publish
+			// The master fetches to save or to publish.
+			if d.Self == d.Master && leaf.Kind == wire.Blob || leaf.Size >= uncachedFrom {
 				draft.ExpectSync()
 			}
 			return write(draft)

@@ -22,6 +22,8 @@ const (
 	shunFor = 30 * time.Second
 	// spreadFrom is the size from which a blob that many need travels along a tree.
 	spreadFrom = 1 << 20
+	// uncachedFrom is the size from which a copy goes straight to the disk, not to crowd the page cache.
+	uncachedFrom = 512 << 20
 )
 
 // Request opens a data stream. The answer is a response, the bytes of each

@@ -1,7 +1,6 @@
 package depot
 
 import (
-	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -22,9 +21,9 @@ func Serve(ctx context.Context, conn net.Conn, find func(job string) *Depot) {
 	if gob.NewDecoder(frames).Decode(&request) != nil {
 		return
 	}
-	out := bufio.NewWriterSize(frames, link.MaxFrame)
+	out := frames.Bulk()
 	// A failed write means that the asker has gone, and there is nobody to tell.
-	defer func() { _ = out.Flush() }()
+	defer func() { _ = out.End() }()
 	encoder := gob.NewEncoder(out)
 	d := find(request.Job)
 	for i := range request.Leaves {

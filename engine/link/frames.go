@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,12 +39,13 @@ type Frames struct {
 	silence time.Duration
 
 	in               *bufio.Reader
+	plain            int // bytes of an uncompressed frame that are still in in
 	unread           []byte
 	packed, unpacked []byte
 
 	writing   sync.Mutex
 	out       []byte
-	untried   int
+	packer    packer
 	heartbeat *time.Timer
 }
 
@@ -82,26 +84,29 @@ func (f *Frames) Write(p []byte) (int, error) {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	for sent := 0; sent < len(p); sent += MaxFrame {
-		if _, err := f.conn.Write(f.pack(p[sent:min(sent+MaxFrame, len(p))])); err != nil {
+		f.out = f.packer.pack(f.out[:0], p[sent:min(sent+MaxFrame, len(p))])
+		if _, err := f.conn.Write(f.out); err != nil {
 			return sent, err
 		}
 	}
 	return len(p), nil
 }
 
-func (f *Frames) pack(payload []byte) []byte {
-	f.out = resized(f.out, headerSize+s2.MaxEncodedLen(len(payload)))
-	if f.untried > 0 {
-		f.untried--
+type packer struct{ untried int }
+
+// pack appends the frame that holds payload.
+func (p *packer) pack(frames, payload []byte) []byte {
+	frames = slices.Grow(frames, headerSize+s2.MaxEncodedLen(len(payload)))
+	if p.untried > 0 {
+		p.untried--
 	} else if len(payload) >= smallestCompressed {
-		if size := len(s2.Encode(f.out[headerSize:], payload)); size < len(payload)*3/4 {
-			binary.BigEndian.PutUint32(f.out, uint32(size)|compressedBit)
-			return f.out[:headerSize+size]
+		body := len(frames) + headerSize
+		if size := len(s2.Encode(frames[body:cap(frames)], payload)); size < len(payload)*3/4 {
+			return binary.BigEndian.AppendUint32(frames, uint32(size)|compressedBit)[:body+size]
 		}
-		f.untried = incompressiblePause
+		p.untried = incompressiblePause
 	}
-	binary.BigEndian.PutUint32(f.out, uint32(len(payload)))
-	return append(f.out[:headerSize], payload...)
+	return append(binary.BigEndian.AppendUint32(frames, uint32(len(payload))), payload...)
 }
 
 func resized(buffer []byte, size int) []byte {
@@ -114,7 +119,7 @@ func resized(buffer []byte, size int) []byte {
 var errOversized = errors.New("the peer sent an oversized frame")
 
 func (f *Frames) fill() error {
-	for len(f.unread) == 0 {
+	for len(f.unread) == 0 && f.plain == 0 {
 		var header [headerSize]byte
 		if _, err := io.ReadFull(f.in, header[:]); err != nil {
 			return err
@@ -123,13 +128,13 @@ func (f *Frames) fill() error {
 		if word&^compressedBit > MaxFrame {
 			return errOversized
 		}
+		if word&compressedBit == 0 {
+			f.plain = int(word)
+			continue
+		}
 		f.packed = resized(f.packed, int(word&^compressedBit))
 		if _, err := io.ReadFull(f.in, f.packed); err != nil {
 			return err
-		}
-		if word&compressedBit == 0 {
-			f.unread = f.packed
-			continue
 		}
 		size, err := s2.DecodedLen(f.packed)
 		if err != nil || size > MaxFrame {
@@ -146,6 +151,11 @@ func (f *Frames) fill() error {
 func (f *Frames) Read(p []byte) (int, error) {
 	if err := f.fill(); err != nil {
 		return 0, err
+	}
+	if f.plain > 0 {
+		n, err := io.ReadFull(f.in, p[:min(len(p), f.plain)])
+		f.plain -= n
+		return n, err
 	}
 	n := copy(p, f.unread)
 	f.unread = f.unread[n:]

@@ -50,7 +50,7 @@ func TestFramesRefuseSilenceAndOversize(t *testing.T) {
 			go func() { _, _ = io.Copy(near, strings.NewReader(sent)) }()
 			frames := NewFrames(far, WorkerPatience)
 			defer frames.Close()
-			if _, err := frames.ReadByte(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := io.ReadAll(frames); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q gave %v", sent, err)
 			}
 		})
@@ -94,5 +94,31 @@ func TestPipeDeliversInOrderAndThenEnds(t *testing.T) {
 	}
 	if _, err := toMaster.Receive(); err == nil {
 		t.Error("a closed link goes on")
+	}
+}
+
+func TestBulkCarriesAnyBytes(t *testing.T) {
+	noise := make([]byte, batchSize+1)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for _, writes := range [][][]byte{
+		{noise, {1}, bytes.Repeat([]byte("text "), 2*batchSize), nil, noise[:MaxFrame]},
+		{noise[:batchSize]},
+		{{2}},
+	} {
+		near, far := net.Pipe()
+		go func() {
+			sender := NewFrames(near, time.Minute)
+			defer sender.Close()
+			bulk := sender.Bulk()
+			for _, content := range writes {
+				_, _ = bulk.Write(content) // the receiver shows a failure
+			}
+			_ = bulk.End()
+		}()
+		receiver := NewFrames(far, time.Minute)
+		receiver.heartbeat.Stop()
+		if got, err := io.ReadAll(receiver); err != nil && !errors.Is(err, io.ErrClosedPipe) || !bytes.Equal(got, bytes.Join(writes, nil)) {
+			t.Errorf("got %d bytes, %v", len(got), err)
+		}
 	}
 }
