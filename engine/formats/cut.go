@@ -9,7 +9,7 @@ import (
 
 const (
 	probeSize = 32 << 10
-	scanSize  = 1 << 20
+	scanSize  = 256 << 10
 )
 
 // Cuts says where a file divides into pieces and how to read them.
@@ -33,7 +33,7 @@ func CutLines(name string, file *io.SectionReader, o Options, size int64) (Cuts,
 }
 
 // CutCSV divides a file at the first row end after every size bytes. Only the
-// text before a newline tells whether it is quoted, so this scans the file for quotes.
+// text before a newline tells whether it is quoted, so unless a quote just before says so, this scans the file.
 func CutCSV(name string, file *io.SectionReader, o Options, size int64) (Cuts, error) {
 	lines, err := openToCut(name, file, o)
 	if lines == nil {
@@ -100,7 +100,7 @@ func endAt(offsets []int64, end int64) []int64 {
 	return append(offsets, end)
 }
 
-// quoteScan follows the quoting of CSV.tryQuoted through a file, and notes the cuts.
+// quoteScan follows the quoting of CSV.split through a file, and notes the cuts.
 type quoteScan struct {
 	separator byte
 	size      int64
@@ -113,7 +113,17 @@ type quoteScan struct {
 func cutOutsideQuotes(file *io.SectionReader, start, size int64, separator byte) ([]int64, error) {
 	s := quoteScan{separator: separator, size: size, offsets: []int64{min(start, file.Size())}, previous: '\n', closed: -1}
 	buffer := make([]byte, min(scanSize, file.Size()))
-	for at := start; at < file.Size() && s.offsets[len(s.offsets)-1]+size < file.Size(); at += scanSize {
+	for at, probed := start, 0; at < file.Size() && s.due()+1 < file.Size(); at += scanSize {
+		if probed < len(s.offsets) && s.due()-at > scanSize {
+			probe, base := buffer[:probeSize], s.due()-probeSize
+			if n, err := file.ReadAt(probe, base); n < len(probe) {
+				return nil, err
+			}
+			if i := afterLoneQuote(probe, separator); i > 0 {
+				at, s.inside = base+int64(i), false
+			}
+			probed = len(s.offsets)
+		}
 		block := buffer[:min(scanSize, file.Size()-at)]
 		if n, err := file.ReadAt(block, at); n < len(block) {
 			return nil, err
@@ -122,6 +132,20 @@ func cutOutsideQuotes(file *io.SectionReader, start, size int64, separator byte)
 	}
 	return endAt(s.offsets, file.Size()), nil
 }
+
+// afterLoneQuote returns a place in text that is outside quotes whatever came before, or 0.
+// A single quote that starts no field either closes one or is ordinary text.
+func afterLoneQuote(text []byte, separator byte) int {
+	for i := len(text) - 2; i > 0; i-- {
+		if before := text[i-1]; text[i] == '"' && text[i+1] != '"' && before != '"' && before != separator && before != '\n' {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// due returns the first offset at which a newline ends the current piece.
+func (s *quoteScan) due() int64 { return s.offsets[len(s.offsets)-1] + s.size - 1 }
 
 func (s *quoteScan) scan(block []byte, base int64) {
 	for from := 0; from < len(block); {
@@ -150,7 +174,7 @@ func (s *quoteScan) scan(block []byte, base int64) {
 // cut notes the cuts that are due in text, which is outside quotes.
 func (s *quoteScan) cut(text []byte, base int64) {
 	for {
-		due := max(s.offsets[len(s.offsets)-1]+s.size-1-base, 0)
+		due := max(s.due()-base, 0)
 		if due >= int64(len(text)) {
 			return
 		}

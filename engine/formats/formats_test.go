@@ -193,7 +193,7 @@ func TestRandomCSVReadsBackAtAnySize(t *testing.T) {
 		for n := range 30 + seed/39*120_000 { // the last file spans several buffers
 			var text string
 			for range r.IntN(8) {
-				text += []string{`"`, ",", "\n", "\r\n", "é", "word"}[r.IntN(6)]
+				text += []string{`"`, ",", "\n", "\r\n", "é", "word", "¢¬Ê"}[r.IntN(7)]
 			}
 			want = append(want, fmt.Sprintf("n=%d text=%s", n, text))
 			if strings.ContainsAny(text, ",\n") || strings.HasPrefix(text, `"`) || r.IntN(4) == 0 {
@@ -201,9 +201,22 @@ func TestRandomCSVReadsBackAtAnySize(t *testing.T) {
 			}
 			fmt.Fprintf(&content, "%d,%s%s", n, text, []string{"\n", "\r\n"}[r.IntN(2)])
 		}
-		for _, size := range []int64{0, 1 + r.Int64N(int64(len(want)))} {
+		for _, size := range []int64{0, 1 + r.Int64N(int64(len(want))), scanSize + 1 + r.Int64N(scanSize)} {
 			got, err := readCSV(content.String(), Options{}, size)
 			expect(t, fmt.Sprint("seed ", seed), got[:min(len(got), len(want)+1)], err, want, "")
+		}
+	}
+}
+
+func TestAQuotedFieldLongerThanTheBuffer(t *testing.T) {
+	for _, part := range []string{"x\n", "x\n\"\n"} {
+		text := strings.Repeat(part, blockSize)
+		content := "a,b\n1,\"" + strings.ReplaceAll(text, `"`, `""`) + "\"\n3,4\n"
+		for _, size := range []int64{0, scanSize + 2} {
+			got, err := readCSV(content, Options{}, size)
+			expect(t, part, got, err, []string{"a=1 b=" + text, "a=3 b=4"}, "")
+			_, err = readCSV(content+"5\n", Options{}, size)
+			expect(t, part, nil, err, nil, fmt.Sprintf("t.csv:%d:", strings.Count(content, "\n")+1))
 		}
 	}
 }

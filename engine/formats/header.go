@@ -16,8 +16,10 @@ const separators = ",;\t|"
 const linesSniffed = 20
 
 func newCSV(lines *Lines, o Options) (*CSV, error) {
-	c := &CSV{Lines: lines, Names: o.Names, separator: o.Separator, quoting: !o.NoQuotes, freeform: o.Freeform}
-	c.width = cmp.Or(len(o.Names), o.Width)
+	c := &CSV{Lines: lines, Names: o.Names, separator: o.Separator, quote: '"', width: cmp.Or(len(o.Names), o.Width)}
+	if c.freeform = o.Freeform; o.NoQuotes {
+		c.quote = '\n'
+	}
 	if lines.piece.Start == 0 && (c.pos < c.whole || c.more()) {
 		if err := c.readLayout(o); err != nil {
 			return nil, c.Fail(err)

@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strconv"
-	"unsafe"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/tfengine/tfengine/engine/records"
 )
@@ -32,13 +28,14 @@ func (l *Lines) NextJSON() ([]byte, bool) {
 type JSONLines struct {
 	*Lines
 	names   []string
-	members []gjson.Result
+	members []Member // by name
+	all     []Member
 }
 
 // OpenJSONLines starts reading the named members from a piece.
 func OpenJSONLines(piece Piece, o Options, names []string) (*JSONLines, error) {
 	lines, err := OpenLines(piece, o)
-	return &JSONLines{lines, names, make([]gjson.Result, len(names))}, err
+	return &JSONLines{Lines: lines, names: names, members: make([]Member, len(names))}, err
 }
 
 // Next moves to the next object.
@@ -48,17 +45,18 @@ func (j *JSONLines) Next() bool {
 		if !ok {
 			return false
 		}
-		if line[0] != '{' || !gjson.ValidBytes(line) {
+		if j.all, ok = Members(j.all, line); !ok || line[0] != '{' {
 			_ = j.Bad("", notObject(line)) // unless it is skipped, the reader stops
 			continue
 		}
 		clear(j.members)
-		gjson.Parse(unsafe.String(&line[0], len(line))).ForEach(func(name, member gjson.Result) bool {
-			if i := slices.Index(j.names, name.Str); i >= 0 {
-				j.members[i] = member
+		for _, member := range j.all {
+			for i, name := range j.names {
+				if name == string(member.Name) {
+					j.members[i] = member
+				}
 			}
-			return true
-		})
+		}
 		return true
 	}
 }
@@ -78,16 +76,12 @@ func (j *JSONLines) Label(i int) string { return strconv.Quote(j.names[i]) }
 // object; and Nil for null or a missing member. The text must not be changed.
 func (j *JSONLines) Field(i int) (records.Kind, []byte) {
 	member := &j.members[i]
-	kind, text := records.Opaque, member.Raw
-	switch member.Type {
-	case gjson.Null:
-		return records.Nil, nil
-	case gjson.String:
-		kind, text = records.String, member.Str
-	case gjson.Number:
-		kind = records.Number
-	case gjson.True, gjson.False:
-		kind = records.Boolean
+	switch kind := member.Kind(); kind {
+	case records.Nil:
+		return kind, nil
+	case records.String:
+		return kind, member.Text()
+	default:
+		return kind, member.JSON
 	}
-	return kind, unsafe.Slice(unsafe.StringData(text), len(text))
 }

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"unsafe"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"
@@ -49,6 +48,16 @@ type jsonRows struct {
 	Choice
 	shapes *Shapes
 	decode DecodeJSON
+
+	members []formats.Member
+	text    []byte
+	seen    []seenName // by position, in the objects before
+}
+
+// A seenName spares most members a copy of their name and a search for it.
+type seenName struct {
+	name   string
+	chosen bool
 }
 
 // ReadJSON pushes the value on each line of a piece: a row for an object, a list for an array. Null is nil.
@@ -73,21 +82,20 @@ func (r *Run) ReadJSON(piece formats.Piece, o formats.Options, choice Choice, de
 
 func (j *jsonRows) parse(line []byte) (row *Row, column string, err error) {
 	j.Reset()
-	if line[0] != '{' && line[0] != '[' || !gjson.ValidBytes(line) {
+	var ok bool
+	if j.members, ok = formats.Members(j.members, line); !ok {
 		j.Bytes, err = j.decode(j.Bytes, line)
 		j.End("value")
 		return j.Row(Value), "", err
 	}
 	isObject := line[0] == '{'
-	gjson.Parse(unsafe.String(&line[0], len(line))).ForEach(func(name, member gjson.Result) bool {
-		if isObject && name.Str != "" && !j.Has(name.Str) {
-			return true
+	for i := 0; i < len(j.members) && err == nil; i++ {
+		if name, chosen := j.nameAt(i); chosen {
+			if err = j.add(name, &j.members[i]); err != nil && isObject {
+				column = strconv.Quote(name)
+			}
 		}
-		if err = j.add(name.Str, member); err != nil && isObject {
-			column = strconv.Quote(name.Str)
-		}
-		return err == nil
-	})
+	}
 	if !isObject {
 		return j.Row(j.shapes.List(len(j.Names))), column, err
 	}
@@ -112,19 +120,45 @@ func repeatedName(names []string) (string, error) {
 	return "", nil
 }
 
-func (j *jsonRows) add(name string, member gjson.Result) (err error) {
-	raw := unsafe.Slice(unsafe.StringData(member.Raw), len(member.Raw))
-	switch {
-	case member.Type == gjson.Null:
-	case member.Type == gjson.String && !bytes.Contains(raw, []byte(`\u`)):
-		j.Bytes = records.AppendString(j.Bytes, member.Str)
-	case member.Type == gjson.Number:
+func (j *jsonRows) nameAt(i int) (name string, chosen bool) {
+	if i == len(j.seen) {
+		j.seen = append(j.seen, seenName{"", true})
+	}
+	seen := &j.seen[i]
+	if seen.name != string(j.members[i].Name) {
+		seen.name = string(j.members[i].Name)
+		seen.chosen = seen.name == "" || j.Has(seen.name)
+	}
+	return seen.name, seen.chosen
+}
+
+func (j *jsonRows) add(name string, member *formats.Member) (err error) {
+	switch kind := member.Kind(); {
+	case kind == records.Nil:
+	case kind == records.String && !member.Escaped:
+		j.Bytes = records.AppendString(j.Bytes, member.Text())
+	case kind == records.String:
+		err = j.addEscaped(member)
+	case kind == records.Number:
 		var n float64
-		n, err = records.ParseNumber(raw)
+		n, err = records.ParseNumber(member.JSON)
 		j.Bytes = records.AppendNumber(j.Bytes, n)
+	case kind == records.Boolean:
+		j.Bytes = records.AppendBoolean(j.Bytes, member.JSON[0] == 't')
 	default:
-		j.Bytes, err = j.decode(j.Bytes, raw)
+		j.Bytes, err = j.decode(j.Bytes, member.JSON)
 	}
 	j.End(name)
+	return err
+}
+
+func (j *jsonRows) addEscaped(member *formats.Member) (err error) {
+	if j.text, err = jsontext.AppendUnquote(j.text[:0], member.JSON); err == nil {
+		j.Bytes = records.AppendString(j.Bytes, j.text)
+	} else if bytes.Contains(member.JSON, []byte(`\u`)) {
+		j.Bytes, err = j.decode(j.Bytes, member.JSON) // which says what is wrong
+	} else {
+		j.Bytes, err = records.AppendString(j.Bytes, member.Text()), nil // bytes that are not UTF-8 are kept
+	}
 	return err
 }
