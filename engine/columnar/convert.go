@@ -14,7 +14,7 @@ import (
 )
 
 // A converter appends the cell for a value that is not null.
-type converter func(dst []byte, v parquet.Value) ([]byte, error)
+type converter func(dst []byte, v *parquet.Value) ([]byte, error)
 
 // Times are text that sorts in order.
 const (
@@ -38,7 +38,7 @@ func converterOf(c *parquet.Column, asText bool) (converter, error) {
 	case *format.DecimalType:
 		return decimals(int(t.Scale), asText), nil
 	case *format.DateType:
-		return times(time.DateOnly, func(v parquet.Value) time.Time { return time.Unix(whole(v)*secondsPerDay, 0) }), nil
+		return times(time.DateOnly, func(v *parquet.Value) time.Time { return time.Unix(whole(v)*secondsPerDay, 0) }), nil
 	case *format.TimeType:
 		return times(timeLayout, sinceEpoch(t.Unit)), nil
 	case *format.TimestampType:
@@ -58,23 +58,25 @@ func physical(kind parquet.Kind, asText bool) converter {
 	case parquet.Int32, parquet.Int64:
 		return integers(true, asText)
 	case parquet.Int96:
-		return times(dateTimeLayout, func(v parquet.Value) time.Time {
+		return times(dateTimeLayout, func(v *parquet.Value) time.Time {
 			t := v.Int96()
 			return time.Unix((int64(t[2])-julianDayOfEpoch)*secondsPerDay, int64(t[1])<<32|int64(t[0]))
 		})
 	case parquet.Float:
-		return func(dst []byte, v parquet.Value) ([]byte, error) { return number(dst, float64(v.Float()), asText), nil }
+		return func(dst []byte, v *parquet.Value) ([]byte, error) {
+			return number(dst, float64(v.Float()), asText), nil
+		}
 	case parquet.Double:
-		return func(dst []byte, v parquet.Value) ([]byte, error) { return number(dst, v.Double(), asText), nil }
+		return func(dst []byte, v *parquet.Value) ([]byte, error) { return number(dst, v.Double(), asText), nil }
 	case parquet.Boolean:
-		return func(dst []byte, v parquet.Value) ([]byte, error) {
+		return func(dst []byte, v *parquet.Value) ([]byte, error) {
 			if asText {
 				return strconv.AppendBool(dst, v.Boolean()), nil
 			}
 			return records.AppendBoolean(dst, v.Boolean()), nil
 		}
 	default:
-		return func(dst []byte, v parquet.Value) ([]byte, error) {
+		return func(dst []byte, v *parquet.Value) ([]byte, error) {
 			return records.AppendString(dst, v.ByteArray()), nil
 		}
 	}
@@ -87,7 +89,7 @@ func number(dst []byte, n float64, asText bool) []byte {
 	return records.AppendNumber(dst, n)
 }
 
-func whole(v parquet.Value) int64 {
+func whole(v *parquet.Value) int64 {
 	if v.Kind() == parquet.Int32 {
 		return int64(v.Int32())
 	}
@@ -99,7 +101,7 @@ func inexact(text []byte) error {
 }
 
 func integers(signed, asText bool) converter {
-	return func(dst []byte, v parquet.Value) ([]byte, error) {
+	return func(dst []byte, v *parquet.Value) ([]byte, error) {
 		n := whole(v)
 		if !signed && v.Kind() == parquet.Int32 {
 			n = int64(v.Uint32())
@@ -123,7 +125,7 @@ func decimals(scale int, asText bool) converter {
 	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
 	divisor, _ := unit.Float64()
 	var n big.Int
-	return func(dst []byte, v parquet.Value) ([]byte, error) {
+	return func(dst []byte, v *parquet.Value) ([]byte, error) {
 		if kind := v.Kind(); kind == parquet.Int32 || kind == parquet.Int64 {
 			n.SetInt64(whole(v))
 		} else if b := v.ByteArray(); n.SetBytes(b).Sign() > 0 && b[0] >= 0x80 { // two's complement
@@ -143,22 +145,22 @@ func decimals(scale int, asText bool) converter {
 	}
 }
 
-func sinceEpoch(unit format.TimeUnit) func(parquet.Value) time.Time {
+func sinceEpoch(unit format.TimeUnit) func(*parquet.Value) time.Time {
 	switch unit.Value.(type) {
 	case *format.MilliSeconds:
-		return func(v parquet.Value) time.Time { return time.UnixMilli(whole(v)) }
+		return func(v *parquet.Value) time.Time { return time.UnixMilli(whole(v)) }
 	case *format.MicroSeconds:
-		return func(v parquet.Value) time.Time { return time.UnixMicro(whole(v)) }
+		return func(v *parquet.Value) time.Time { return time.UnixMicro(whole(v)) }
 	default:
-		return func(v parquet.Value) time.Time { return time.Unix(0, whole(v)) }
+		return func(v *parquet.Value) time.Time { return time.Unix(0, whole(v)) }
 	}
 }
 
-func times(layout string, of func(parquet.Value) time.Time) converter {
-	return func(dst []byte, v parquet.Value) ([]byte, error) { return of(v).UTC().AppendFormat(dst, layout), nil }
+func times(layout string, of func(*parquet.Value) time.Time) converter {
+	return func(dst []byte, v *parquet.Value) ([]byte, error) { return of(v).UTC().AppendFormat(dst, layout), nil }
 }
 
-func uuids(dst []byte, v parquet.Value) ([]byte, error) {
+func uuids(dst []byte, v *parquet.Value) ([]byte, error) {
 	b := v.ByteArray()
 	if len(b) != 16 {
 		return nil, errors.New("a UUID must have 16 bytes")

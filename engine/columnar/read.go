@@ -107,7 +107,7 @@ func (r *reader) choose(all []*parquet.Column, reading Reading) error {
 }
 
 func asNumber(convert converter) converter {
-	return func(dst []byte, v parquet.Value) ([]byte, error) {
+	return func(dst []byte, v *parquet.Value) ([]byte, error) {
 		cell, err := convert(dst, v)
 		if err != nil || records.KindOf(cell) != records.String {
 			return cell, err
@@ -157,7 +157,7 @@ func (c *column) next(dst []byte) ([]byte, error) {
 			return nil, fmt.Errorf("the file is damaged: %w", err)
 		}
 	}
-	v := c.unread[0]
+	v := &c.unread[0]
 	if c.unread = c.unread[1:]; v.IsNull() {
 		return dst, nil
 	}
