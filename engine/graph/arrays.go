@@ -97,6 +97,9 @@ func appendSized(dst, value []byte) []byte {
 }
 
 func cutSized(b []byte) (value, rest []byte) {
-	size, n := binary.Uvarint(b)
+	size, n := uint64(b[0]), 1
+	if size >= 0x80 {
+		size, n = binary.Uvarint(b)
+	}
 	return b[n : n+int(size)], b[n+int(size):]
 }

@@ -103,15 +103,8 @@ func (b *Box) putAll(slots words, value []byte) (err error) {
 		}
 		return err
 	}
-	n := records.NumberOf(value)
-	if b.Fold != records.Sum {
-		for ; len(slots) >= 4; slots = slots[4:] {
-			b.fold(slots.at(0), n)
-		}
-		return nil
-	}
-	for numbers := b.numbers; len(slots) >= 4; slots = slots[4:] {
-		numbers[slots.at(0)] += n
+	for n := records.NumberOf(value); len(slots) >= 4; slots = slots[4:] {
+		b.fold(slots.at(0), n)
 	}
 	return nil
 }

@@ -32,13 +32,10 @@ func (b *Builder) Add(key, value []byte) error {
 	if records.KindOf(key) != records.String {
 		return fmt.Errorf("a vertex's id must be a string, not %s", records.Describe(key))
 	}
-	known := b.sources.len()
-	source := b.sources.of(records.StringOf(key))
-	if source == known && records.HashPartition(key, b.partitions) != b.index {
-		return fmt.Errorf("the vertex %s belongs to another partition", records.Describe(key))
-	}
 	switch records.KindOf(value) {
 	case records.Nil:
+		b.from = b.sources.appendWaiting(b.from)
+		b.sources.of(records.StringOf(key))
 		return nil
 	case records.Tuple:
 		target, rest := records.CutField(value[1:])
@@ -46,7 +43,7 @@ func (b *Builder) Add(key, value []byte) error {
 		if records.KindOf(weight) != records.Number {
 			return fmt.Errorf("an edge's weight must be a number, not %s", records.Describe(weight))
 		}
-		for len(b.weights) < b.to.len() {
+		for len(b.weights) < b.to.len()+b.targets.waiting.Len() {
 			b.weights = append(b.weights, 1)
 		}
 		b.weights, value = append(b.weights, records.NumberOf(weight)), target
@@ -54,15 +51,27 @@ func (b *Builder) Add(key, value []byte) error {
 	if records.KindOf(value) != records.String {
 		return fmt.Errorf("an edge's target must be a string, not %s", records.Describe(value))
 	}
-	b.from, b.to = b.from.with(source), b.to.with(b.targets.of(records.StringOf(value)))
+	if b.sources.waiting.Add(key) {
+		b.from = b.sources.appendWaiting(b.from)
+	}
+	if b.targets.waiting.Add(value) {
+		b.to = b.targets.appendWaiting(b.to)
+	}
 	return nil
 }
 
 // Build returns the partition. It lacks the vertices that are only targets until it is linked.
 func (b *Builder) Build() (*Partition, error) {
+	b.from, b.to = b.sources.appendWaiting(b.from), b.targets.appendWaiting(b.to)
 	edges := b.to.len()
 	if uint64(max(edges, len(b.sources.text), len(b.targets.text))) > math.MaxUint32 {
 		return nil, errTooLarge
+	}
+	var scratch []byte
+	for i := range b.sources.len() {
+		if id := b.sources.at(i); homeOf(id, b.partitions, &scratch) != b.index {
+			return nil, fmt.Errorf("the vertex %s belongs to another partition", records.Describe(records.AppendString(nil, id)))
+		}
 	}
 	p := &Partition{ids: *b.sources.names, targets: newWords(edges)}
 	renumbered := b.groupTargets(p)
@@ -155,8 +164,9 @@ func (p *Partition) Link(wanted [][]byte) error {
 		}
 		for len(ids) > 0 {
 			var id []byte
-			id, ids = cutSized(ids)
-			p.routes = p.routes.with(vertices.of(id))
+			if id, ids = cutSized(ids); vertices.await(id) || len(ids) == 0 {
+				p.routes = vertices.appendWaiting(p.routes)
+			}
 		}
 		p.routeEnds = p.routeEnds.with(p.routes.len())
 	}

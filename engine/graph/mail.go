@@ -5,7 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+
+	"github.com/tfengine/tfengine/engine/records"
 )
+
+const mostSpreads = 1 << 14
 
 // Outbox combines the messages that a partition sends in one step.
 //
@@ -16,16 +20,41 @@ type Outbox struct {
 	partition *Partition
 	box       *Box       // a slot for each wanted id, then for each named one
 	named     *numbering // the ids given to Send
+	spreading []spread
+}
+
+// A spread is a number for a range of edges. Spreads wait, so that the cache misses of many overlap.
+type spread struct {
+	first, end uint32
+	number     float64
 }
 
 // NewOutbox returns an empty outbox.
 func (p *Partition) NewOutbox(combiner Combiner) *Outbox {
-	return &Outbox{p, NewBox(p.wanted.len(), combiner), numberingOf(&names{})}
+	return &Outbox{partition: p, box: NewBox(p.wanted.len(), combiner), named: numberingOf(&names{})}
 }
 
 // SendAll sends a message along each edge of a vertex.
-func (o *Outbox) SendAll(vertex int, message []byte) error {
-	return o.box.putAll(o.partition.targets.cut(o.partition.Edges(vertex)), message)
+func (o *Outbox) SendAll(vertex int, message []byte) (err error) {
+	edge, end := o.partition.Edges(vertex)
+	if o.box.Fold == records.Sum && records.KindOf(message) == records.Number {
+		o.spreading = append(o.spreading, spread{uint32(edge), uint32(end), records.NumberOf(message)})
+		if len(o.spreading) == mostSpreads {
+			o.spread()
+		}
+		return nil
+	}
+	return o.box.putAll(o.partition.targets.cut(edge, end), message)
+}
+
+func (o *Outbox) spread() {
+	sums := o.box.numbers
+	for _, s := range o.spreading {
+		for slots := o.partition.targets.cut(int(s.first), int(s.end)); len(slots) >= 4; slots = slots[4:] {
+			sums[slots.at(0)] += s.number
+		}
+	}
+	o.spreading = o.spreading[:0]
 }
 
 // SendAlong sends a message along one edge.
@@ -44,6 +73,7 @@ func (o *Outbox) Send(id, message []byte) error {
 
 // Write writes the messages as a partitioned file, and returns how many are left after combining.
 func (o *Outbox) Write(w io.Writer) (count int, err error) {
+	o.spread()
 	p := o.partition
 	named := make([][]int, p.partitions())
 	var scratch []byte

@@ -1,62 +1,35 @@
 package graph
 
-import "github.com/tfengine/tfengine/engine/records"
+import (
+	"github.com/tfengine/tfengine/engine/keymap"
+	"github.com/tfengine/tfengine/engine/records"
+)
 
-// smallIDs bounds the ids that index an array. Most edge lists number their
-// vertices, and an array is a tenth the size of a hash table, so it stays in the cache.
-const smallIDs = 1 << 22
+// arrayBytes is for ids that are small numbers, as those of most edge lists are.
+const arrayBytes = 16 << 20
 
-// numbering numbers ids in the order in which they are first seen.
+// numbering numbers ids from 0, in the order in which they are first seen.
 type numbering struct {
 	*names
-	small  []uint32 // by the id's value: its number plus one
-	others *records.Table
+	keys    *keymap.Map
+	waiting *keymap.Batch
+	scratch []byte
 }
 
 func numberingOf(known *names) *numbering {
-	n := &numbering{names: known, others: records.NewTable()}
+	n := &numbering{names: known, keys: keymap.New(arrayBytes)}
+	n.waiting = n.keys.NewBatch()
 	for i := range known.len() {
-		n.put(known.at(i), i)
+		if n.await(known.at(i)) || i == known.len()-1 {
+			n.waiting.Number()
+		}
 	}
 	return n
 }
 
-// smallValue reads an id that is a small number, written without leading zeros.
-func smallValue(id []byte) (value int, ok bool) {
-	if len(id) == 0 || len(id) > 7 || id[0] == '0' && len(id) > 1 {
-		return 0, false
-	}
-	for _, digit := range id {
-		if digit-'0' > 9 {
-			return 0, false
-		}
-		value = value*10 + int(digit-'0')
-	}
-	return value, value < smallIDs
-}
-
-// put returns the number of an id. A new one gets next.
-func (n *numbering) put(id []byte, next int) int {
-	value, isSmall := smallValue(id)
-	if !isSmall {
-		number, added := n.others.Put(id)
-		if added {
-			*number = uint64(next)
-		}
-		return int(*number)
-	}
-	if value >= len(n.small) {
-		n.small = append(n.small, make([]uint32, value+1-len(n.small))...)
-	}
-	if n.small[value] == 0 {
-		n.small[value] = uint32(next + 1)
-	}
-	return int(n.small[value] - 1)
-}
-
 // of returns the number of an id, which it adds if it is new.
 func (n *numbering) of(id []byte) int {
-	number := n.put(id, n.len())
+	number := int(n.keys.Number(records.EncodeString(&n.scratch, id))) - 1
 	if number == n.len() {
 		n.add(id)
 	}
@@ -64,13 +37,21 @@ func (n *numbering) of(id []byte) int {
 }
 
 func (n *numbering) find(id []byte) (number int, found bool) {
-	value, isSmall := smallValue(id)
-	if !isSmall {
-		stored, found := n.others.Get(id)
-		return int(stored), found
+	number = int(n.keys.Find(records.EncodeString(&n.scratch, id))) - 1
+	return number, number >= 0
+}
+
+// await holds an id for appendWaiting, and reports whether that must be called now.
+func (n *numbering) await(id []byte) bool { return n.waiting.Add(records.EncodeString(&n.scratch, id)) }
+
+// appendWaiting appends what `of` returns for each id that waits, in less time.
+func (n *numbering) appendWaiting(numbers words) words {
+	numbers = keymap.Grown(numbers, 4*n.waiting.Len())
+	for i, number := range n.waiting.Number() {
+		if int(number) > n.len() {
+			n.add(records.StringOf(n.waiting.Key(i)))
+		}
+		numbers = numbers.with(int(number) - 1)
 	}
-	if value >= len(n.small) {
-		return 0, false
-	}
-	return int(n.small[value]) - 1, n.small[value] > 0
+	return numbers
 }

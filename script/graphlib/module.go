@@ -1,7 +1,7 @@
 // Package graphlib is the Lua module "graph": it reads edge lists, builds the
 // partitions of a graph and calls a function for each vertex of one.
 //
-// It keeps nothing between calls: partitions, values and messages are Data.
+// Nothing depends on an earlier call: partitions, values and messages are Data.
 package graphlib
 
 import (
@@ -83,7 +83,8 @@ func build(L *lua.LState) int {
 }
 
 func link(L *lua.LState) int {
-	p := load(L, data.Check(L, 1))
+	p, err := graph.Load(content(L, data.Sections(L, data.Check(L, 1))...)) // its own, since linking changes it
+	recordlib.Check(L, err)
 	var wanted [][]byte
 	for _, section := range data.Sections(L, data.Check(L, 2)) {
 		wanted = append(wanted, content(L, section))
@@ -111,8 +112,14 @@ func content(L *lua.LState, sections ...files.Section) []byte {
 	return stored
 }
 
+// loaded spares each step that runs in one executor from reading the same partitions.
+var loaded files.Recall[*graph.Partition]
+
 func load(L *lua.LState, d *data.Data) *graph.Partition {
-	p, err := graph.Load(content(L, data.Sections(L, d)...))
+	sections := data.Sections(L, d)
+	p, err := loaded.Get(sections, int64(recordlib.Storage(L).Memory/2), func() (*graph.Partition, error) {
+		return graph.Load(content(L, sections...))
+	})
 	recordlib.Check(L, err)
 	return p
 }
