@@ -97,6 +97,7 @@ func TestScripts(t *testing.T) {
 		Deadline: time.Now().Add(3 * hangAfter),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", os.Getenv("GORACE"))
+			env.Setenv("TFENGINE_SPECIALISE", os.Getenv("TFENGINE_SPECIALISE"))
 			env.Setenv(cluster.KeyVariable, os.Getenv(cluster.KeyVariable))
 			return nil
 		},

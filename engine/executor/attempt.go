@@ -110,6 +110,9 @@ func (a *Attempt) Log() io.Writer { return a.feed.Stderr(&a.stderr) }
 // Worker is the name of the worker.
 func (a *Attempt) Worker() string { return a.server.setup.Worker }
 
+// Specialise is the job's choice of how hot functions run.
+func (a *Attempt) Specialise() string { return a.server.setup.Specialise }
+
 // Memory is how many bytes the task may use.
 func (a *Attempt) Memory() int64 {
 	if reserved := a.Task.Needs.Memory; reserved > 0 {

@@ -35,6 +35,7 @@ type Setup struct {
 	Blobs        string
 	Work, Temp   string
 	MemoryPerCPU int64
+	Specialise   string
 	Remote       bool // outputs are published from the master's copy, not from here
 }
 

@@ -32,6 +32,8 @@ type Config struct {
 	Explain bool     // say why each cached task is not reused
 	Shared  []string // folders that every worker sees, by absolute paths
 	Warn    func(string)
+	// Specialise is passed on to the executors: how they run hot functions.
+	Specialise string
 
 	// On a cluster: this node's address, and how to open a data stream to another.
 	Addr string

@@ -35,7 +35,7 @@ func (r refusal) Error() string { return string(r) }
 // closed when the link has ended.
 func (m *Master) Attach(l *link.ToWorker) (ended <-chan struct{}, err error) {
 	job := m.config.Job
-	first, err := greet(l, &wire.MasterHello{Job: job.ID, Epoch: job.Epoch, Addr: m.config.Addr})
+	first, err := greet(l, &wire.MasterHello{Job: job.ID, Epoch: job.Epoch, Addr: m.config.Addr, Specialise: m.config.Specialise})
 	if err != nil {
 		l.Close()
 		return nil, err

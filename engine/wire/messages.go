@@ -42,9 +42,10 @@ func (o *Orders) Assignments() *[]Assignment { return &o.Assign }
 
 // MasterHello opens a link. With no Job it only asks the worker to describe itself.
 type MasterHello struct {
-	Job   string
-	Epoch int // how often the job has been started
-	Addr  string
+	Job        string
+	Epoch      int // how often the job has been started
+	Addr       string
+	Specialise string // for the executors
 }
 
 // Bye closes a link.

@@ -45,6 +45,7 @@ func (s *session) takeExecutor() (*executorProcess, error) {
 	e := &executorProcess{dir: dir, work: filepath.Join(dir, "work")}
 	e.setup = &executor.Setup{
 		Worker: w.config.Info.Name, Blobs: s.depot.Blobs.Dir(), Work: e.work, Temp: filepath.Join(dir, "temp"),
+		Specialise:   s.hello.Specialise,
 		Remote:       s.isRemote(),
 		MemoryPerCPU: w.config.Info.Memory / int64(w.config.Info.CPUs),
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/modules"
 	"github.com/tfengine/tfengine/script/params"
+	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/script/system"
 	"github.com/tfengine/tfengine/script/usage"
 	"github.com/tfengine/tfengine/script/values"
@@ -36,6 +37,7 @@ type Config struct {
 	Cluster    bool // workers may come and go
 	MinWorkers int
 	Seed       uint64
+	Specialise string
 	Streams    lua51.Options
 	Warn       func(string)
 }
@@ -114,6 +116,7 @@ func (c *controller) run(main lua.LGFunction) error {
 func (c *controller) openState(chunk *lua51.Chunk) {
 	L := lua51.NewState(c.Streams)
 	c.L = L
+	specialise.New(L).Start(c.Specialise, c.Streams.Stderr)
 	data.Install(L, c, map[string]lua.LGFunction{"workers": c.dataWorkers, "save": c.dataSave, "drop": c.dataDrop})
 	L.SetGlobal("Text", L.NewFunction(data.NewText))
 	L.SetGlobal("now", L.NewFunction(system.Now))

@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 )
 
 // module is Lua 5.1's function of that name, which older libraries start with.
@@ -28,6 +29,7 @@ func (s *Set) module(L *lua.LState) int {
 	frame, _ := L.GetStack(1)
 	caller, _ := L.GetInfo("f", frame, lua.LNil)
 	caller.(*lua.LFunction).Env = module
+	interp.Of(L).Changed()
 	for i := 2; i <= L.GetTop(); i++ {
 		L.Push(L.Get(i))
 		L.Push(module)
@@ -60,5 +62,6 @@ func seeAll(L *lua.LState) int {
 		module.Metatable = metatable
 	}
 	metatable.RawSetString("__index", L.G.Global)
+	interp.Of(L).Changed()
 	return 0
 }

@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/modules"
 )
 
@@ -85,6 +86,7 @@ func (g *globals) copyStringMetatable() {
 		metatable := modules.NewTable(g.L, modules.Fields(g.stringMetatable))
 		metatable.RawSetString("__index", g.modules.Resolve("string"))
 		g.L.SetMetatable(lua.LString(""), metatable)
+		interp.Of(g.L).Changed()
 	}
 }
 

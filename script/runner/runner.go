@@ -13,6 +13,7 @@ import (
 	"github.com/tfengine/tfengine/script/data"
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/modules"
+	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/script/task"
 	"github.com/tfengine/tfengine/script/values"
 	"github.com/tfengine/tfengine/store/files"
@@ -25,6 +26,7 @@ type runner struct {
 	modules *modules.Set
 	codec   *values.Codec
 	globals globals
+	hot     *specialise.Specialiser
 
 	origins []*data.Origin
 	stdin   io.Reader
@@ -36,8 +38,9 @@ func Serve() error {
 	r.L = lua51.NewState(lua51.Options{
 		Stdin:  readerFunc(r.readStdin),
 		Stdout: writerFunc(func(p []byte) (int, error) { return r.Output(wire.Stdout).Write(p) }),
-		Stderr: writerFunc(func(p []byte) (int, error) { return r.Log().Write(p) }),
+		Stderr: writerFunc(r.writeLog),
 	})
+	r.hot = specialise.New(r.L)
 	data.Install(r.L, r, nil)
 	task.Install(r.L, r)
 	r.installAPI()
@@ -55,12 +58,15 @@ type (
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 func (f readerFunc) Read(p []byte) (int, error)  { return f(p) }
 
+func (r *runner) writeLog(p []byte) (int, error) { return r.Log().Write(p) }
+
 // exit is why a task that calls os.exit unwinds.
 type exit int
 
 func (r *runner) run(attempt *executor.Attempt) (value []byte, failure *wire.Failure) {
 	r.Attempt, r.origins, r.stdin = attempt, nil, nil
 	r.globals.renew()
+	r.hot.Start(attempt.Specialise(), writerFunc(r.writeLog))
 	lua51.Seed(r.L, attempt.Seed)
 	defer func() {
 		cause := recover()
@@ -72,6 +78,7 @@ func (r *runner) run(attempt *executor.Attempt) (value []byte, failure *wire.Fai
 		}
 		r.L.SetTop(0)
 		lua51.Reset(r.L)
+		r.hot.Forget()
 	}()
 	value, err := r.call()
 	if err != nil {

@@ -149,6 +149,7 @@ func (r *jobRun) interruptible() context.Context {
 
 func (r *jobRun) startEngine(ctx context.Context, fail func(error)) (err error) {
 	config := master.Config{Job: r.job, State: r.root, Redo: r.flags.redo, Shared: r.flags.shared, Explain: r.flags.explain, Warn: r.warn}
+	config.Specialise = r.flags.specialise
 	if r.node != nil {
 		config.Addr, config.Dial = r.node.Addr(), dataDialer(r.node)
 	}
@@ -193,7 +194,7 @@ func (r *jobRun) run(ctx context.Context, script *script) error {
 		Samples: examples.Files,
 		Master:  r.master, Cluster: r.node != nil, MinWorkers: r.flags.minWorkers, Seed: r.job.Seed,
 		Streams: lua51.Options{Stdin: os.Stdin, Stdout: r.terminal.guard(os.Stdout), Stderr: r.terminal.guard(os.Stderr)},
-		Warn:    r.warn,
+		Warn:    r.warn, Specialise: r.flags.specialise,
 	}
 	r.flags.set.VisitAll(func(flag *pflag.Flag) { config.Script.EngineFlags = append(config.Script.EngineFlags, "--"+flag.Name) })
 	control := controller.Run

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/script/spelling"
 	examples "github.com/tfengine/tfengine/scripts-examples"
 )
@@ -26,6 +28,7 @@ type jobFlags struct {
 	minWorkers     int
 	quiet, explain bool
 	ui, detach     bool
+	specialise     string
 	redo, shared   []string
 	set            *pflag.FlagSet
 }
@@ -39,6 +42,7 @@ func (f *jobFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.shared, "shared", nil, "read files in `DIR` in place, because every worker sees it; may be repeated")
 	f.stateFlag.add(flags)
 	flags.BoolVar(&f.explain, "explain", false, "say why each task with cache = true is not reused")
+	flags.StringVar(&f.specialise, "specialise", "", "`MODE` for hot Lua functions: on, off, or log to say which (default $TFENGINE_SPECIALISE, or on)")
 	flags.BoolVar(&f.ui, "ui", false, "serve the job page while the job runs, and print its address")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no summary")
 }
@@ -52,7 +56,10 @@ func (f *jobFlags) check() error {
 			return usageError("--%s sizes a local run's own worker; with --join, give it to tfengine worker", name)
 		}
 	}
+	f.specialise = cmp.Or(f.specialise, os.Getenv("TFENGINE_SPECIALISE"), specialise.On)
 	switch {
+	case !slices.Contains([]string{specialise.On, specialise.Off, specialise.Log}, f.specialise):
+		return usageError("--specialise and TFENGINE_SPECIALISE take on, off or log, not %q", f.specialise)
 	case f.set.Changed("join") && len(f.join) == 0:
 		return usageError("--join needs an address")
 	case len(f.join) == 0 && f.launcher == nil && (f.minWorkers > 1 || f.listen != "" || f.advertise != ""):

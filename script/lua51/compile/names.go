@@ -74,6 +74,14 @@ func (c *Chunk) describe(expr ast.Expr) Variable {
 	return Variable{}
 }
 
+// Locals returns how many locals are in scope at pc.
+func Locals(p *lua.FunctionProto, pc int) int {
+	if o := originOf(p); o != nil && o.chunk.site(o.sites[pc]).Scope != nil {
+		return o.chunk.site(o.sites[pc]).Scope.Count
+	}
+	return 0
+}
+
 // LocalName returns the name of local number n, from 1, at pc, or "". The
 // library's own table of locals has the wrong scopes.
 func LocalName(p *lua.FunctionProto, pc, n int) string {

@@ -46,16 +46,40 @@ func (t *Thread) finish(frame *layout.Frame) {
 	}
 }
 
-// start runs a new frame if it is a Go function's, and reports false if that yielded and so stays in place.
-func (t *Thread) start(frame *layout.Frame) bool {
+// start runs a new frame if it is a Go function's. One that yields stays in place.
+func (t *Thread) start(frame *layout.Frame) Stop {
 	if frame.Fn.IsG {
 		count := frame.Fn.GFunction(t.L)
 		if count < 0 {
-			return false
+			return Yielded
 		}
 		t.leave(frame, t.reg.Top-count, count)
 	}
-	return true
+	return Switched
+}
+
+// Begin calls fn, which is in register base. A Lua function only gets its frame.
+func (t *Thread) Begin(fn *lua.LFunction, base, nargs, nresults int) Stop {
+	callee := t.push(fn, base, nargs, nresults)
+	if !fn.IsG {
+		t.placeArguments(callee)
+		return Switched
+	}
+	if results := fn.GFunction(t.L); results < 0 {
+		return Yielded
+	} else if nresults == 0 {
+		t.stack.sp--
+		t.state.CurrentFrame = callee.Parent
+	} else {
+		t.leave(callee, t.reg.Top-results, results)
+	}
+	return Paused
+}
+
+// Return ends the Lua frame f, whose results are count registers from first on.
+func (t *Thread) Return(f *layout.Frame, first, count int) {
+	t.closeUpvalues(f.LocalBase)
+	t.leave(f, first, count)
 }
 
 // enter pushes a frame for the value in register base.

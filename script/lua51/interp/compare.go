@@ -6,8 +6,8 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
-// plainlyEqual compares a and b, and is sure unless __eq may have a say.
-func plainlyEqual(a, b lua.LValue) (equal, sure bool) {
+// PlainlyEqual compares a and b, and is sure unless __eq may have a say.
+func PlainlyEqual(a, b lua.LValue) (equal, sure bool) {
 	switch x := a.(type) {
 	case lua.LNumber:
 		y, ok := b.(lua.LNumber)

@@ -10,7 +10,8 @@ import (
 
 const maxMetatableChain = 100
 
-func isKey(v lua.LValue) bool {
+// IsKey is false for nil and NaN.
+func IsKey(v lua.LValue) bool {
 	if n, ok := v.(lua.LNumber); ok {
 		return !math.IsNaN(float64(n))
 	}
@@ -21,7 +22,7 @@ func isKey(v lua.LValue) bool {
 func (t *Thread) CheckKey(key lua.LValue) {
 	if table.IsNil(key) {
 		t.Fail("table index is nil")
-	} else if !isKey(key) {
+	} else if !IsKey(key) {
 		t.Fail("table index is NaN")
 	}
 }
@@ -58,7 +59,7 @@ func (t *Thread) setIndex(object, key, value lua.LValue) {
 		if raw, isTable := object.(*lua.LTable); isTable {
 			t.CheckKey(key)
 			if handler == nil || !table.IsNil(table.Get(raw, key)) {
-				table.Set(raw, key, value)
+				t.RawSet(raw, key, value)
 				return
 			}
 		}

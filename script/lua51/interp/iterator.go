@@ -35,7 +35,8 @@ type iteratorValue struct{ *Iterator }
 func (iteratorValue) String() string       { return "iterator" }
 func (iteratorValue) Type() lua.LValueType { return lua.LTUserData }
 
-func stepperOf(fn *lua.LFunction) Stepper {
+// StepperOf returns the Stepper behind fn, or nil.
+func StepperOf(fn *lua.LFunction) Stepper {
 	if fn != nil && fn.IsG && len(fn.Upvalues) == 1 {
 		if it, ok := fn.Upvalues[0].Value().(iteratorValue); ok {
 			return it.stepper
@@ -46,7 +47,7 @@ func stepperOf(fn *lua.LFunction) Stepper {
 
 func stepByHand(L *lua.LState) (count int) {
 	t := Of(L)
-	first, second := stepperOf(t.state.CurrentFrame.Fn).Step(t, t.Arg(1), t.Arg(2))
+	first, second := StepperOf(t.state.CurrentFrame.Fn).Step(t, t.Arg(1), t.Arg(2))
 	if first != nil {
 		count += t.Push(first)
 	}
@@ -54,6 +55,22 @@ func stepByHand(L *lua.LState) (count int) {
 		count += t.Push(second)
 	}
 	return count
+}
+
+// Step is iterate for a Stepper and at most two variables. Here a counts from f's first register.
+func (t *Thread) Step(f *layout.Frame, stepper Stepper, a, variables int) {
+	a += f.LocalBase
+	t.reg.Top = a + 3
+	first, second := stepper.Step(t, t.reg.Array[a+1], t.reg.Array[a+2])
+	if first == nil || table.IsNil(first) {
+		f.Pc++
+		return
+	}
+	r := t.reg.Array[a:]
+	if r[2], r[3] = first, first; variables == 2 {
+		r[4] = orNil(second)
+	}
+	f.Pc = branch(f.Fn.Proto.Code, f.Pc, true)
 }
 
 // iterate takes one step of the generic for whose three values start at register a.

@@ -59,6 +59,9 @@ func (l Level) Name() compile.Variable {
 func (t *Thread) Local(l Level, n int) (name string, register *lua.LValue) {
 	if l.Line() >= 0 {
 		if name = compile.LocalName(l.Function.Proto, l.frame.Pc-1, n); name != "" {
+			if t.Tier != nil {
+				t.Tier.Settle(t, l.frame)
+			}
 			register = &t.reg.Array[l.frame.LocalBase+n-1]
 		}
 	}

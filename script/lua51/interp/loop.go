@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"math"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/layout"
@@ -11,19 +13,25 @@ import (
 
 // run executes Lua frames until only floor frames are left, or a coroutine yields.
 func (t *Thread) run(floor int) {
-	for t.stack.sp > floor && t.runFrame(t.state.CurrentFrame) {
+	for stop := Switched; t.stack.sp > floor && stop != Yielded; {
+		if t.Tier != nil {
+			stop = t.Tier.Run(t, t.state.CurrentFrame)
+		} else {
+			stop, _ = t.Interpret(t.state.CurrentFrame, math.MaxInt)
+		}
 	}
 }
 
-// runFrame executes f until it calls a Lua function or returns, and reports false on a yield.
+// Interpret executes f until it calls a Lua function, returns, yields or has spent its budget of instructions.
 // It is one flat switch because a call for each instruction would double its cost.
 // A case that can finish its instruction continues; the others fall to runSlowly.
-func (t *Thread) runFrame(f *layout.Frame) bool {
+func (t *Thread) Interpret(f *layout.Frame, budget int) (stop Stop, left int) {
 	code, k, base := f.Fn.Proto.Code, f.Fn.Proto.Constants, f.LocalBase
 	r, pc := t.reg.Array[base:], f.Pc
 	var iterator *lua.LFunction // of the latest generic for
 	var stepper Stepper         // of iterator, if it has one
-	for {
+	for budget > 0 {
+		budget--
 		inst := opcode.Instruction(code[pc])
 		pc++
 		switch a := inst.A(); inst.Op() {
@@ -69,8 +77,8 @@ func (t *Thread) runFrame(f *layout.Frame) bool {
 			continue
 		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
 			if object, ok := r[a].(*lua.LTable); ok && table.IsNil(object.Metatable) {
-				if key := operand(r, k, inst.B()); isKey(key) {
-					table.Set(object, key, operand(r, k, inst.C()))
+				if key := operand(r, k, inst.B()); IsKey(key) {
+					t.RawSet(object, key, operand(r, k, inst.C()))
 					continue
 				}
 			}
@@ -120,7 +128,7 @@ func (t *Thread) runFrame(f *layout.Frame) bool {
 			pc += inst.Jump()
 			continue
 		case lua.OP_EQ:
-			if equal, sure := plainlyEqual(operand(r, k, inst.B()), operand(r, k, inst.C())); sure {
+			if equal, sure := PlainlyEqual(operand(r, k, inst.B()), operand(r, k, inst.C())); sure {
 				pc = branch(code, pc, equal == (a != 0))
 				continue
 			}
@@ -153,55 +161,38 @@ func (t *Thread) runFrame(f *layout.Frame) bool {
 			}
 			continue
 		case lua.OP_TFORLOOP:
-			f.Pc, t.reg.Top = pc, base+a+3
+			f.Pc = pc
 			if fn, _ := r[a].(*lua.LFunction); fn != iterator {
-				iterator, stepper = fn, stepperOf(fn)
+				iterator, stepper = fn, StepperOf(fn)
 			}
 			if stepper == nil || inst.C() > 2 {
 				break
 			}
-			first, second := stepper.Step(t, r[a+1], r[a+2])
-			r = t.reg.Array[base:]
-			if first == nil || table.IsNil(first) {
-				pc++
-				continue
-			}
-			if r[a+2], r[a+3] = first, first; inst.C() == 2 {
-				r[a+4] = orNil(second)
-			}
-			pc = branch(code, pc, true)
+			t.Step(f, stepper, a, inst.C())
+			r, pc = t.reg.Array[base:], f.Pc
 			continue
 		case lua.OP_CALL:
 			f.Pc = pc
 			fn, _ := r[a].(*lua.LFunction)
 			if fn == nil {
-				return t.start(t.enter(base+a, t.count(inst, base+a+1), inst.C()-1))
+				return t.start(t.enter(base+a, t.count(inst, base+a+1), inst.C()-1)), budget
 			}
-			callee := t.push(fn, base+a, t.count(inst, base+a+1), inst.C()-1)
-			if !fn.IsG {
-				t.placeArguments(callee)
-				return true
-			}
-			if results := fn.GFunction(t.L); results < 0 {
-				return false
-			} else if inst.C() == 1 { // a statement
-				t.stack.sp--
-				t.state.CurrentFrame = f
-			} else {
-				t.leave(callee, t.reg.Top-results, results)
+			if stop := t.Begin(fn, base+a, t.count(inst, base+a+1), inst.C()-1); stop != Paused {
+				return stop, budget
 			}
 			r = t.reg.Array[base:]
 			continue
 		case lua.OP_TAILCALL:
 			f.Pc = pc
-			return t.start(t.tailCall(f, base+a, t.count(inst, base+a+1)))
+			return t.start(t.tailCall(f, base+a, t.count(inst, base+a+1))), budget
 		case lua.OP_RETURN:
-			t.closeUpvalues(base)
-			t.leave(f, base+a, t.count(inst, base+a))
-			return true
+			t.Return(f, base+a, t.count(inst, base+a))
+			return Switched, budget
 		}
 		f.Pc = pc
 		t.runSlowly(f, inst)
 		r, pc = t.reg.Array[base:], f.Pc
 	}
+	f.Pc = pc
+	return Paused, 0
 }

@@ -36,6 +36,9 @@ type VM struct {
 	Cursor table.Cursor
 	// AtCheckpoint, if set, is called at each checkpoint that the compiler has put in.
 	AtCheckpoint func()
+	// Tier, if set, runs Lua frames in place of Interpret.
+	Tier Tier
+	watchList
 
 	numbers                  *[slabSize]float64
 	strings                  *[slabSize]string
@@ -84,6 +87,8 @@ func (vm *VM) Text(built []byte) lua.LValue {
 type Thread struct {
 	*VM
 	L *lua.LState
+	// Tiered belongs to the Tier.
+	Tiered any
 
 	state     *layout.State // L, opened
 	reg       layout.Registry

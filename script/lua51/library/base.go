@@ -73,7 +73,7 @@ func printValues(t *interp.Thread) int {
 func rawSet(t *interp.Thread) int {
 	target, key, value := t.CheckTable(1), t.CheckAny(2), t.CheckAny(3)
 	t.CheckKey(key)
-	table.Set(target, key, value)
+	t.RawSet(target, key, value)
 	return t.Push(target)
 }
 
@@ -153,6 +153,7 @@ func setMetatable(t *interp.Thread) int {
 		t.Fail("cannot change a protected metatable")
 	}
 	target.Metatable = metatable
+	t.Touch(target, interp.MetatableField)
 	return t.Push(target)
 }
 

@@ -158,6 +158,7 @@ func setAnyEnvironment(t *interp.Thread) int {
 
 func setAnyMetatable(t *interp.Thread) int {
 	t.L.SetMetatable(t.Arg(1), checkMetatable(t))
+	t.Changed()
 	return t.Push(lua.LTrue)
 }
 

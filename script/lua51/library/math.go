@@ -3,6 +3,8 @@ package library
 import (
 	"math"
 	"math/bits"
+	"slices"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -12,37 +14,36 @@ import (
 
 const radiansPerDegree = math.Pi / 180
 
-var mathFunctions = []function{
-	{"abs", unary(math.Abs)},
-	{"acos", unary(math.Acos)},
-	{"asin", unary(math.Asin)},
-	{"atan", unary(math.Atan)},
-	{"atan2", binary(math.Atan2)},
-	{"ceil", unary(math.Ceil)},
-	{"cos", unary(math.Cos)},
-	{"cosh", unary(math.Cosh)},
-	{"deg", unary(func(x float64) float64 { return x / radiansPerDegree })},
-	{"exp", unary(math.Exp)},
-	{"floor", unary(math.Floor)},
-	{"fmod", binary(math.Mod)},
-	{"frexp", frexp},
-	{"ldexp", binary(func(x, e float64) float64 { return math.Ldexp(x, number.Int(e)) })},
-	{"log", unary(math.Log)},
-	{"log10", unary(number.Log10)},
-	{"max", extreme(1)},
-	{"min", extreme(-1)},
-	{"mod", binary(math.Mod)},
-	{"modf", modf},
-	{"pow", binary(number.Pow)},
-	{"rad", unary(func(x float64) float64 { return x * radiansPerDegree })},
-	{"random", random},
-	{"randomseed", randomSeed},
-	{"sin", unary(math.Sin)},
-	{"sinh", unary(math.Sinh)},
-	{"sqrt", unary(math.Sqrt)},
-	{"tan", unary(math.Tan)},
-	{"tanh", unary(math.Tanh)},
-}
+// Unary and Binary are the functions of math that take one number or two, and give one.
+var (
+	Unary = map[string]func(float64) float64{
+		"abs": math.Abs, "ceil": math.Ceil, "floor": math.Floor, "sqrt": math.Sqrt,
+		"exp": math.Exp, "log": math.Log, "log10": number.Log10,
+		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh,
+		"deg": func(x float64) float64 { return x / radiansPerDegree },
+		"rad": func(x float64) float64 { return x * radiansPerDegree },
+	}
+	Binary = map[string]func(a, b float64) float64{
+		"atan2": math.Atan2, "fmod": math.Mod, "mod": math.Mod, "pow": number.Pow,
+		"ldexp": func(x, e float64) float64 { return math.Ldexp(x, number.Int(e)) },
+	}
+)
+
+var mathFunctions = func() []function {
+	all := []function{
+		{"frexp", frexp}, {"max", extreme(Max)}, {"min", extreme(Min)}, {"modf", modf},
+		{"random", random}, {"randomseed", randomSeed},
+	}
+	for name, f := range Unary {
+		all = append(all, function{name, unary(f)})
+	}
+	for name, f := range Binary {
+		all = append(all, function{name, binary(f)})
+	}
+	slices.SortFunc(all, func(a, b function) int { return strings.Compare(a.name, b.name) })
+	return all
+}()
 
 func openMath(t *interp.Thread) *lua.LTable {
 	Seed(t, 0)
@@ -60,13 +61,26 @@ func binary(f func(a, b float64) float64) func(*interp.Thread) int {
 	return func(t *interp.Thread) int { return t.Push(t.Number(f(t.CheckNumber(1), t.CheckNumber(2)))) }
 }
 
-func extreme(sign float64) func(*interp.Thread) int {
+// Max is math.max of two numbers. Of equals, or with a NaN, it keeps the first.
+func Max(best, x float64) float64 { return choose(x > best, x, best) }
+
+// Min is math.min of two numbers.
+func Min(best, x float64) float64 { return choose(x < best, x, best) }
+
+// choose goes through integers, for which the compiler needs no branch.
+func choose(first bool, a, b float64) float64 {
+	chosen, other := math.Float64bits(b), math.Float64bits(a)
+	if first {
+		chosen = other
+	}
+	return math.Float64frombits(chosen)
+}
+
+func extreme(better func(best, x float64) float64) func(*interp.Thread) int {
 	return func(t *interp.Thread) int {
 		best := t.CheckNumber(1)
 		for n := 2; n <= len(t.Args()); n++ {
-			if x := t.CheckNumber(n); sign*x > sign*best {
-				best = x
-			}
+			best = better(best, t.CheckNumber(n))
 		}
 		return t.Push(t.Number(best))
 	}
@@ -85,11 +99,16 @@ func modf(t *interp.Thread) int {
 	return t.PushAll(t.Number(whole), t.Number(fraction))
 }
 
+// Random is math.random without arguments.
+func Random(t *interp.Thread) float64 { return float64(hostOf(t).random.Uint64()>>11) / (1 << 53) }
+
 func random(t *interp.Thread) int {
-	draw, low, count := hostOf(t).random.Uint64(), 1, len(t.Args())
+	count := len(t.Args())
+	if count == 0 {
+		return t.Push(t.Number(Random(t)))
+	}
+	draw, low := hostOf(t).random.Uint64(), 1
 	switch count {
-	case 0:
-		return t.Push(t.Number(float64(draw>>11) / (1 << 53)))
 	case 1:
 	case 2:
 		low = t.CheckInt(1)

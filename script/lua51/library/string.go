@@ -26,7 +26,7 @@ var stringFunctions = []function{
 	{"rep", repeat},
 	{"reverse", reverse},
 	{"sub", func(t *interp.Thread) int {
-		return t.Push(t.String(slice(t.CheckString(1), t.CheckInt(2), t.OptInt(3, -1))))
+		return t.Push(t.String(Slice(t.CheckString(1), t.CheckInt(2), t.OptInt(3, -1))))
 	}},
 	{"upper", func(t *interp.Thread) int { return t.Push(t.String(flipCase(t.CheckString(1), 'a'))) }},
 }
@@ -46,7 +46,8 @@ func absolute(position int, s string) int {
 	return position
 }
 
-func slice(s string, first, last int) string {
+// Slice is string.sub.
+func Slice(s string, first, last int) string {
 	first, last = max(absolute(first, s), 1), min(absolute(last, s), len(s))
 	if first > last {
 		return ""
@@ -56,7 +57,7 @@ func slice(s string, first, last int) string {
 
 func byteCodes(t *interp.Thread) int {
 	s, first := t.CheckString(1), t.OptInt(2, 1)
-	s = slice(s, first, t.OptInt(3, first))
+	s = Slice(s, first, t.OptInt(3, first))
 	for i := range len(s) {
 		t.Push(t.Int(int(s[i])))
 	}

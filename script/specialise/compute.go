@@ -1,0 +1,144 @@
+package specialise
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/library"
+	"github.com/tfengine/tfengine/script/lua51/number"
+	"github.com/tfengine/tfengine/script/lua51/table"
+)
+
+// compute runs ops until it meets one that needs a Go call, and returns that. Making
+// none itself, it keeps all it needs in machine registers.
+// A case that breaks goes on with next.
+func compute(o *op, r *registers, n *numbers) *op {
+	for {
+		n[literal] = o.k
+		switch o.does {
+		case load:
+			r[o.a] = o.value
+		case move:
+			r[o.a] = r[o.b]
+		case moveNumber:
+			n[o.a] = n[o.b]
+		case boxChar:
+			r[o.a] = chars[byte(n[o.b])]
+		case unbox:
+			x, ok := r[o.a].(lua.LNumber)
+			if !ok {
+				goto other
+			}
+			n[o.a] = float64(x)
+		case checkText:
+			if _, ok := r[o.a].(lua.LString); !ok {
+				goto other
+			}
+		case checkTable:
+			if _, ok := r[o.a].(*lua.LTable); !ok {
+				goto other
+			}
+		case checkSame:
+			if !identical(r[o.a], o.value) {
+				goto other
+			}
+		case add:
+			n[o.a] = n[o.b] + n[o.c]
+		case subtract:
+			n[o.a] = n[o.b] - n[o.c]
+		case multiply:
+			n[o.a] = n[o.b] * n[o.c]
+		case divide:
+			n[o.a] = n[o.b] / n[o.c]
+		case modulo:
+			n[o.a] = number.Mod(n[o.b], n[o.c])
+		case minimum:
+			n[o.a] = library.Min(n[o.b], n[o.c])
+		case maximum:
+			n[o.a] = library.Max(n[o.b], n[o.c])
+		case negate:
+			n[o.a] = -n[o.b]
+		case floor:
+			n[o.a] = math.Floor(n[o.b])
+		case absolute:
+			n[o.a] = math.Abs(n[o.b])
+		case squareRoot:
+			n[o.a] = math.Sqrt(n[o.b])
+		case length:
+			if s, ok := r[o.b].(lua.LString); ok {
+				n[o.a] = float64(len(s))
+			} else if list, ok := r[o.b].(*lua.LTable); ok {
+				n[o.a] = float64(table.Len(list))
+			} else {
+				goto other
+			}
+		case byteAt:
+			s, _ := r[o.b].(lua.LString)
+			at := int(n[o.c]) - 1
+			if uint(at) >= uint(len(s)) || n[o.c] != n[o.d] {
+				goto other
+			}
+			n[o.a] = float64(s[at])
+		case ifEqual:
+			if n[o.b] == n[o.c] {
+				goto other
+			}
+		case ifLess:
+			if n[o.b] < n[o.c] {
+				goto other
+			}
+		case ifAtMost:
+			if n[o.b] <= n[o.c] {
+				goto other
+			}
+		case ifTrue:
+			if interp.Truth(r[o.b]) {
+				goto other
+			}
+		case forLoop:
+			step := n[o.c]
+			if i := n[o.a] + step; step > 0 && i <= n[o.b] || !(step > 0) && i >= n[o.b] {
+				n[o.a], n[o.a+3] = i, i
+				goto other
+			}
+		case nextItem:
+			i := n[o.a] + 1
+			v := item(r[o.b], i)
+			if v == nil || table.IsNil(*v) {
+				return o
+			}
+			n[o.a], n[o.a+1], r[o.a+2] = i, i, *v
+			goto other
+		case getItem:
+			v := item(r[o.b], n[o.c])
+			if v == nil || table.IsNil(*v) {
+				goto other
+			}
+			r[o.a] = *v
+		case getNumber:
+			v := item(r[o.b], n[o.c])
+			if v == nil {
+				goto other
+			}
+			x, ok := (*v).(lua.LNumber)
+			if !ok {
+				goto other
+			}
+			n[o.a] = float64(x)
+		case setItem:
+			v := item(r[o.a], n[o.b])
+			if v == nil || table.IsNil(*v) {
+				return o
+			}
+			*v = r[o.c]
+		default:
+			return o
+		}
+		o = o.next
+		continue
+	other:
+		o = o.other
+	}
+}

@@ -1,0 +1,98 @@
+package specialise
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+)
+
+type (
+	registers = [interp.Window]lua.LValue
+	numbers   = [interp.Window]float64
+)
+
+// literal is the place among the numbers that holds the running op's k. Those
+// just below it, and the registers there, are spare: no function has so many.
+const literal = interp.Window - 1
+
+// op is one step of specialised code. It never changes once it is translated.
+type op struct {
+	does       action
+	a, b, c, d uint8
+	k          float64
+	next       *op
+	other      *op // for a test that holds, or for operands that do not suit
+	// The rest is for few actions.
+	value  lua.LValue
+	name   string
+	pc     int // the VM's, during the instruction
+	unary  func(float64) float64
+	binary func(a, b float64) float64
+	state  *state
+}
+
+// action is what an op does. Below, r are the frame's registers and n its unboxed numbers.
+type action uint8
+
+const (
+	untranslated action = iota // has only its state
+	jump
+	leave  // to the VM
+	verify // the assumptions
+
+	load       // r[a] = value
+	move       // r[a] = r[b]
+	moveNumber // n[a] = n[b]
+	box        // r[a] = n[b]
+	boxChar    // r[a] = the string of the byte n[b]
+	unbox      // n[a] = r[a]
+	checkText  // r[a] is a string
+	checkTable
+	checkSame // r[a] is value
+
+	add // n[a] = n[b] + n[c]
+	subtract
+	multiply
+	divide
+	modulo
+	minimum
+	maximum
+	applyBinary
+	negate // n[a] = -n[b]
+	floor
+	absolute
+	squareRoot
+	applyUnary
+	random
+	length   // n[a] = #r[b]
+	toNumber // n[a] = tonumber(r[b])
+	byteAt   // n[a] = r[b]:byte(n[c]), if n[d] is the same
+	slice    // r[a] = r[b]:sub(n[c], n[d])
+
+	ifEqual // n[b] == n[c]
+	ifLess
+	ifAtMost
+	ifTrue     // r[b]
+	ifSame     // r[b] == r[c]
+	ifTextLess // r[b] < r[c]
+	checkPlain // no __eq has a say between r[b] and r[c]
+	forLoop    // the index n[a], the limit n[b], the step n[c]
+	nextItem   // ipairs: the table r[b], the index n[a]
+
+	getUpvalue // r[a] = upvalue b
+	setUpvalue
+	getGlobal // r[a] = name
+	getField  // r[a] = r[b].name
+	getItem   // r[a] = r[b][n[c]]
+	getNumber // n[a] = r[b][n[c]]
+	get       // r[a] = r[b][r[c]]
+	setItem   // r[a][n[b]] = r[c]
+	set       // r[a][r[b]] = r[c]
+	appendTo  // table.insert(r[a], r[c])
+
+	setTop    // open results end before a
+	ret       // b values from r[a]
+	call      // r[a] with b arguments, for c-1 results
+	iterate   // the Stepper r[a], for c variables
+	interpret // one instruction, on the VM
+)

@@ -1,0 +1,150 @@
+package specialise
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
+	"github.com/tfengine/tfengine/script/lua51/library"
+	"github.com/tfengine/tfengine/script/lua51/number"
+	"github.com/tfengine/tfengine/script/lua51/table"
+)
+
+// run runs the frame f from o on, until it calls a Lua function, returns, yields or is handed to the VM.
+func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
+	r, n := t.Registers(f), th.numbersOf(f)
+	for {
+		suits := true
+		switch o = compute(o, r, n); o.does {
+		case untranslated:
+			translate(o, f, view{t, r, n})
+			continue
+		case leave:
+			th.settle(t, f, o.state)
+			if f.Pc = o.state.pc; o.state.top > 0 {
+				t.SetTop(f, o.state.top)
+			}
+			stop, _ := t.Interpret(f, 1) // so that a frame cannot come straight back
+			return stop
+		case jump:
+		case verify:
+			suits = o.state.holds(t, f.Fn)
+		case box:
+			r[o.a] = t.Number(n[o.b])
+		case applyUnary:
+			n[o.a] = o.unary(n[o.b])
+		case applyBinary:
+			n[o.a] = o.binary(n[o.b], n[o.c])
+		case random:
+			n[o.a] = library.Random(t)
+		case toNumber:
+			var x float64
+			if x, suits = interp.ToNumber(r[o.b]); suits {
+				n[o.a] = x
+			}
+		case slice:
+			var s lua.LString
+			if s, suits = r[o.b].(lua.LString); suits {
+				r[o.a] = t.String(library.Slice(string(s), number.Int(n[o.c]), number.Int(n[o.d])))
+			}
+		case ifSame:
+			equal, _ := interp.PlainlyEqual(r[o.b], r[o.c])
+			suits = !equal
+		case ifTextLess:
+			suits = r[o.b].(lua.LString) >= r[o.c].(lua.LString)
+		case checkPlain:
+			_, suits = interp.PlainlyEqual(r[o.b], r[o.c])
+		case nextItem: // past the array
+			i := number.Int(n[o.a]) + 1
+			if v := table.GetInt(r[o.b].(*lua.LTable), i); !table.IsNil(v) {
+				n[o.a], n[o.a+1], r[o.a+2], suits = float64(i), float64(i), v, false
+			}
+		case getUpvalue:
+			r[o.a] = f.Fn.Upvalues[o.b].Value()
+		case setUpvalue:
+			f.Fn.Upvalues[o.b].SetValue(r[o.a])
+		case getGlobal:
+			v := layout.OfTable(f.Fn.Env).StrDict[o.name]
+			if suits = v != nil; suits {
+				r[o.a] = v
+			}
+		case getField:
+			suits = field(o, r)
+		case get:
+			var source *lua.LTable
+			if source, suits = r[o.b].(*lua.LTable); suits {
+				v := table.Get(source, r[o.c])
+				if suits = !table.IsNil(v) || table.IsNil(source.Metatable); suits {
+					r[o.a] = v
+				}
+			}
+		case setItem: // past the array, or with a metatable
+			target, ok := r[o.a].(*lua.LTable)
+			i := int(n[o.b])
+			if suits = ok && !math.IsNaN(n[o.b]) && isPlain(t, target); suits && float64(i) == n[o.b] && i != 0 {
+				table.SetInt(target, i, r[o.c])
+			} else if suits {
+				table.Set(target, t.Number(n[o.b]), r[o.c])
+			}
+		case set:
+			target, ok := r[o.a].(*lua.LTable)
+			if suits = ok && interp.IsKey(r[o.b]) && isPlain(t, target); suits {
+				t.RawSet(target, r[o.b], r[o.c])
+			}
+		case appendTo:
+			var target *lua.LTable
+			if target, suits = r[o.a].(*lua.LTable); suits {
+				table.SetInt(target, table.Len(target)+1, r[o.c])
+			}
+		case setTop:
+			t.SetTop(f, int(o.a))
+		case ret:
+			t.Return(f, f.LocalBase+int(o.a), int(o.b))
+			return interp.Switched
+		default:
+			th.waiting[f.Idx] = o
+			if stop := callOut(t, f, o, r); stop != interp.Paused || th.waiting[f.Idx] == nil {
+				return stop
+			}
+			r, n = t.Registers(f), th.numbersOf(f)
+			suits = o.other == nil || f.Pc == o.state.effects[o.pc-1].next
+		}
+		if suits {
+			o = o.next
+		} else {
+			o = o.other
+		}
+	}
+}
+
+// callOut does an instruction that may run any code, and leaves f's Pc where the VM would.
+func callOut(t *interp.Thread, f *layout.Frame, o *op, r *registers) interp.Stop {
+	if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
+		f.Pc = o.pc
+		return t.Begin(function, f.LocalBase+int(o.a), int(o.b), int(o.c)-1)
+	} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
+		f.Pc = o.pc
+		t.Step(f, stepper, int(o.a), int(o.c))
+		return interp.Paused
+	}
+	f.Pc = o.pc - 1
+	stop, _ := t.Interpret(f, 1)
+	return stop
+}
+
+func field(o *op, r *registers) bool {
+	source, ok := r[o.b].(*lua.LTable)
+	if !ok {
+		return false
+	}
+	v := layout.OfTable(source).StrDict[o.name]
+	if v == nil {
+		if v = lua.LNil; !table.IsNil(source.Metatable) {
+			return false
+		}
+	}
+	r[o.a] = v
+	return true
+}
