@@ -65,6 +65,7 @@ func (s *Supervisor) release(a *attempt) bool {
 	delete(w.attempts, a.id)
 	w.load, w.backlog = w.load.Plus(-1, a.needs), w.backlog-a.cost
 	s.offer(w)
+	s.revisit(w)
 	if a.task.live = slices.DeleteFunc(a.task.live, func(other *attempt) bool { return other == a }); len(a.task.live) == 0 {
 		a.task.live = nil
 	}

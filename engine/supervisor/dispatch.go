@@ -23,7 +23,7 @@ func queuesBriefly(w *worker, needs wire.Resources, t *task) bool {
 	if w.load.Memory+needs.Memory > w.Memory || w.load.GPUs+needs.GPUs > w.GPUs {
 		return false
 	}
-	return w.load.CPUs < w.CPUs || needs.CPUs == 1 && t.cost() < prefetch && w.backlog+t.cost() <= w.share()
+	return w.load.CPUs < w.CPUs || needs.CPUs == 1 && t.cost() < prefetch && w.backlog < w.share()
 }
 
 func (w *worker) share() time.Duration { return prefetch * time.Duration(w.CPUs) }
@@ -42,11 +42,23 @@ func (s *Supervisor) offer(w *worker) {
 	}
 }
 
+// revisit has the next dispatch look at the tasks that prefer w, as it has gained one or gained room.
+func (s *Supervisor) revisit(w *worker) {
+	if !w.changed {
+		w.changed, s.changed = true, append(s.changed, w)
+	}
+}
+
 func (s *Supervisor) dispatch() {
+	changed := s.changed
+	s.changed = nil
+	for _, w := range changed {
+		w.changed = false
+	}
 	s.backups = slices.DeleteFunc(s.backups, s.tryBackup)
 	for _, c := range s.classes {
 		for _, hasRoom := range []room{startsAtOnce, queuesBriefly} {
-			s.place(c, hasRoom)
+			s.place(c, changed, hasRoom)
 		}
 	}
 	s.classes = slices.DeleteFunc(s.classes, func(c *class) bool {
@@ -57,14 +69,14 @@ func (s *Supervisor) dispatch() {
 	})
 }
 
-func (s *Supervisor) place(c *class, hasRoom room) {
+func (s *Supervisor) place(c *class, changed []*worker, hasRoom room) {
 	if c.worker != "" {
 		for w := s.workerNamed(c.worker); w != nil && s.give(c, &c.all, w, hasRoom); {
 		}
 		return
 	}
-	for _, h := range c.homes {
-		for s.give(c, &h.tasks, h.worker, hasRoom) {
+	for _, w := range changed {
+		for home := c.homes[w]; home != nil && s.give(c, home, w, hasRoom); {
 		}
 	}
 	for refusals := 0; c.size > 0 && refusals < s.hungry.Len(); {

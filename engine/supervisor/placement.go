@@ -33,13 +33,8 @@ type class struct {
 	classKey
 	size   int
 	all    queue.FIFO[ticket]
-	homes  []*home // the same tasks again, by the worker that they prefer
+	homes  map[*worker]*queue.FIFO[ticket] // the same tasks again, by the worker that they prefer
 	warned bool
-}
-
-type home struct {
-	worker *worker
-	tasks  queue.FIFO[ticket]
 }
 
 // ticket is a place in a queue; it is void once the task has moved on.
@@ -96,7 +91,8 @@ func (s *Supervisor) enqueue(t *task) {
 		c.all.Push(ticket{t, t.turn})
 	}
 	if w := s.preferred(t); w != nil {
-		c.homeAt(w).tasks.Push(ticket{t, t.turn})
+		c.homeAt(w).Push(ticket{t, t.turn})
+		s.revisit(w)
 	}
 	if c.size == 1 {
 		s.checkFit(c)
@@ -119,14 +115,14 @@ func (s *Supervisor) preferred(t *task) (w *worker) {
 	return w
 }
 
-func (c *class) homeAt(w *worker) *home {
-	for _, h := range c.homes {
-		if h.worker == w {
-			return h
-		}
+func (c *class) homeAt(w *worker) *queue.FIFO[ticket] {
+	if c.homes == nil {
+		c.homes = map[*worker]*queue.FIFO[ticket]{}
 	}
-	c.homes = append(c.homes, &home{worker: w})
-	return c.homes[len(c.homes)-1]
+	if c.homes[w] == nil {
+		c.homes[w] = &queue.FIFO[ticket]{}
+	}
+	return c.homes[w]
 }
 
 // checkFit deals with a class that no worker could run even when idle.

@@ -49,6 +49,7 @@ type Supervisor struct {
 	workers    []*worker
 	workerByID map[WorkerID]*worker
 	hungry     queue.FIFO[*worker]
+	changed    []*worker // since the last dispatch
 	ordered    []*worker // those with orders in this batch
 	classes    []*class  // highest priority first
 	classByKey map[classKey]*class
@@ -150,6 +151,7 @@ func (s *Supervisor) Tick(now time.Duration) {
 	s.now = now
 	for _, w := range s.workers {
 		s.offer(w) // it may have sat out its time for a full disk
+		s.revisit(w)
 	}
 	s.recallUnstarted(previous)
 }

@@ -26,6 +26,7 @@ type worker struct {
 
 	fullUntil             time.Duration // it gets no work before then, because its disk filled
 	listed                bool          // in Supervisor.hungry
+	changed               bool          // in Supervisor.changed
 	draining, handingOver bool
 	handedOver, gone      bool
 }
