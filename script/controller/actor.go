@@ -62,6 +62,7 @@ func (c *controller) spawn(parent *actor, fn lua.LValue, args []lua.LValue) *act
 		if a.yield = yield; !a.ended {
 			c.runActor(a, fn, args)
 		}
+		fn, args = nil, nil // its handles keep an actor, which must not keep what came before it
 	})
 	if c.live == nil {
 		c.live = map[*actor]bool{}

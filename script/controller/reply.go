@@ -155,6 +155,7 @@ func (c *controller) valueOf(L *lua.LState, h *handle) lua.LValue {
 	if err != nil {
 		command.Raise(L, fmt.Errorf("the value of %s: %w", h, err))
 	}
+	h.origins = nil // through them, each step of an iteration would keep all the replies before it
 	// A table must be the same one each time, and anything large is slow to read again.
 	const small = 32
 	if kind := value.Type(); !h.outcome.Final || len(encoded) > small || kind != lua.LTNumber && kind != lua.LTString && kind != lua.LTBool && kind != lua.LTNil {
