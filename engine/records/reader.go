@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/tfengine/tfengine/store/files"
 )
@@ -11,6 +12,9 @@ import (
 const (
 	minReadBuffer = 4 << 10
 	maxReadBuffer = 256 << 10
+	// The buffers of a merge stay in the cache if they can, but below fastReadBuffer the reads cost more than that saves.
+	cachedBuffers, fastReadBuffer = 1 << 20, 64 << 10
+	loadedAhead                   = 4 << 10
 )
 
 // ErrNotRecords says that a file is of another kind.
@@ -29,6 +33,7 @@ type Reader struct {
 	buffer     []byte
 	unread     []byte
 	bufferSize int
+	loadAt     int // how few unread bytes call for loadAhead
 	sorted     bool
 	segments   int
 	merging    bool // a second segment would break the order
@@ -85,7 +90,9 @@ func (r *Reader) Next() (key, value []byte, ok bool) {
 		}
 		k, v, end := bounds(b)
 		if end <= len(b) {
-			r.unread = b[end:]
+			if r.unread = b[end:]; len(r.unread) < r.loadAt {
+				r.loadAhead()
+			}
 			return b[k:v], b[v:end], true
 		}
 		if !r.want(end) {
@@ -93,6 +100,16 @@ func (r *Reader) Next() (key, value []byte, ok bool) {
 		}
 	}
 	return nil, nil, false
+}
+
+// loadAhead brings the coming bytes into the cache together. The processor does so by itself for only a few readers.
+func (r *Reader) loadAhead() {
+	var touched byte
+	for i := 0; i < min(len(r.unread), loadedAhead); i += cacheLine {
+		touched += r.unread[i]
+	}
+	runtime.KeepAlive(touched)
+	r.loadAt = len(r.unread) - loadedAhead + 2*cacheLine
 }
 
 func (r *Reader) header() {
@@ -132,6 +149,7 @@ func (r *Reader) want(n int) bool {
 		return false
 	}
 	r.unread, r.next = b, r.next+int64(size-kept)
+	r.loadAt = len(b)
 	return true
 }
 
@@ -160,5 +178,6 @@ func OpenSorted(sections []files.Section, memory int) (Source, error) {
 }
 
 func bufferShare(memory, readers int) int {
-	return min(max(memory/max(readers, 1), minReadBuffer), maxReadBuffer)
+	readers = max(readers, 1)
+	return max(min(memory/readers, max(cachedBuffers/readers, fastReadBuffer), maxReadBuffer), minReadBuffer)
 }

@@ -12,6 +12,7 @@ import (
 const (
 	blockSize    = pages.Huge
 	queuedBlocks = 4
+	sectorSize   = 4 << 10 // what is written past the cache must be a multiple of this
 )
 
 // A disk takes a huge page in one piece.
@@ -22,14 +23,14 @@ type direct struct {
 	file    *os.File
 	filling *[blockSize]byte
 	filled  int
-	queue   chan *[blockSize]byte
+	queue   chan []byte // the starts of blocks
 	stopped chan struct{}
 	err     error // set before stopped is closed
 }
 
-// newDirect starts at the end of file, which is a multiple of blockSize.
+// newDirect starts at the end of file, which is a multiple of sectorSize.
 func newDirect(file *os.File) *direct {
-	d := &direct{file: file, queue: make(chan *[blockSize]byte, queuedBlocks), stopped: make(chan struct{})}
+	d := &direct{file: file, queue: make(chan []byte, queuedBlocks), stopped: make(chan struct{})}
 	d.filling = blocks.Get().(*[blockSize]byte)
 	go d.run()
 	return d
@@ -40,12 +41,13 @@ func (d *direct) run() {
 	bypassCache(d.file, true)
 	defer bypassCache(d.file, false)
 	for block := range d.queue {
-		n, err := d.file.Write(block[:])
-		if errors.Is(err, syscall.EINVAL) { // not every file system that offers to bypass the cache can
+		n, err := d.file.Write(block[:len(block)-len(block)%sectorSize])
+		// The last bytes may not fill a sector, and not every file system that offers to bypass the cache can.
+		if err == nil && n < len(block) || errors.Is(err, syscall.EINVAL) {
 			bypassCache(d.file, false)
 			_, err = d.file.Write(block[n:])
 		}
-		blocks.Put(block)
+		blocks.Put((*[blockSize]byte)(block[:blockSize]))
 		if d.err = err; err != nil {
 			return
 		}
@@ -57,7 +59,7 @@ func (d *direct) take(p []byte) (int, error) {
 	n := copy(d.filling[d.filled:], p)
 	if d.filled += n; d.filled == blockSize {
 		select {
-		case d.queue <- d.filling:
+		case d.queue <- d.filling[:]:
 			d.filling, d.filled = blocks.Get().(*[blockSize]byte), 0
 		case <-d.stopped:
 			return n, d.err
@@ -67,11 +69,11 @@ func (d *direct) take(p []byte) (int, error) {
 }
 
 func (d *direct) end() error {
-	defer blocks.Put(d.filling)
-	close(d.queue)
-	if <-d.stopped; d.err != nil {
-		return d.err
+	select {
+	case d.queue <- d.filling[:d.filled]:
+	case <-d.stopped:
 	}
-	_, err := d.file.Write(d.filling[:d.filled])
-	return err
+	close(d.queue)
+	<-d.stopped
+	return d.err
 }

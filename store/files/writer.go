@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// largeFrom is the size from which a file is worth the measures below.
-	largeFrom    = 2 * blockSize
-	mostReserved = 8 << 20
+	// The sizes from which a file is worth writing past the cache, and reserving space for.
+	directFrom, reservedFrom = 512 << 10, 4 << 20
+	mostReserved             = 8 << 20
 )
 
 // Writer fills a new file from its start.
@@ -34,8 +34,8 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 		case !w.synced:
 			w.reserve(w.size + int64(len(rest)))
 			taken, w.err = w.file.Write(rest)
-		case w.size < largeFrom:
-			taken, w.err = w.file.Write(rest[:min(len(rest), int(largeFrom-w.size))])
+		case w.size < directFrom:
+			taken, w.err = w.file.Write(rest[:min(len(rest), int(directFrom-w.size))])
 		case w.direct == nil:
 			w.direct = newDirect(w.file)
 		default:
@@ -48,7 +48,7 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 
 // reserve allots space ahead, which spares the file system its accounting for each page.
 func (w *Writer) reserve(end int64) {
-	if end > w.reserved && end >= largeFrom {
+	if end > w.reserved && end >= reservedFrom {
 		w.reserved = end + min(end/4, mostReserved)
 		allot(w.file, w.size, w.reserved-w.size)
 	}
