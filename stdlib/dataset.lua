@@ -1,6 +1,7 @@
 -- Datasets: chains of steps over lines, rows and values. See docs/datasets.md and types/dataflow.lua.
 -- A dataset is `plan(job, wanted)`, which returns its stream with at least the wanted columns (nil for all),
--- and the names of its `columns` if they are known before it runs.
+-- and the names of its `columns` if they are known before it runs. If it `is_even`, its rows have the same
+-- columns unless its files differ.
 local check, hadoop, records, rows = require "check", require "hadoop", require "records", require "rows"
 local tables, with_job = require "tables", require "dataset_plan"
 
@@ -9,7 +10,13 @@ Dataset.__index, Groups.__index = Dataset, Groups
 
 ---A dataset that has only items of a `parent` has the columns of the same `source`.
 local function new(plan, columns, parent)
-  return setmetatable({ plan = plan, columns = columns, source = parent and (parent.source or parent) }, Dataset)
+  local source, is_even = parent and (parent.source or parent), parent and parent.is_even
+  return setmetatable({ plan = plan, columns = columns, source = source, is_even = is_even }, Dataset)
+end
+
+local function even(dataset, is_even)
+  dataset.is_even = is_even
+  return dataset
 end
 
 -- Sources
@@ -32,16 +39,21 @@ for name, format in pairs { lines = "lines", csv = "csv", jsonl = "jsonl", from 
     local function split(tasks, cut)
       return (cut or records.splits)(input, tables.merged({ tasks = tasks }, options))
     end
-    -- Reading twice would count bad records twice.
-    return files({ op = "read" }, split, not options.bad_records, ({ lines = PLAIN, from = { "key", "value" } })[name])
+    local is_cheap = not options.bad_records -- reading twice would count them twice
+    local dataset = files({ op = "read" }, split, is_cheap, ({ lines = PLAIN, from = { "key", "value" } })[name])
+    return even(dataset, is_cheap and format == "csv")
   end
 end
 
 function flow.parquet(input, options)
   check.options("parquet", options or {}, { columns = "table|nil", types = "table|nil", split_size = "number|nil" })
-  return files(tables.merged({ op = "parquet" }, tables.picked(options or {}, { "columns", "types" })), function()
+  local function split()
     return rows.parquet_splits(input, options and options.split_size)
-  end)
+  end
+  return even(
+    files(tables.merged({ op = "parquet" }, tables.picked(options or {}, { "columns", "types" })), split),
+    true
+  )
 end
 
 function flow.values(list)
@@ -184,10 +196,11 @@ function Dataset:join(other, key, options)
     merge.shared[#merge.shared + 1] = column == right[i] and type(column) ~= "function" and tostring(column) or nil
   end
   local stores = { { op = "store", key = left, match = "join" }, { op = "store", key = right, match = "join" } }
-  return new(function(job, wanted)
+  local joined = new(function(job, wanted)
     local streams = { self.plan(job, rows.needs(stores[1], wanted)), other.plan(job, rows.needs(stores[2], wanted)) }
     return job:join(streams, stores, merge, given.partitions)
   end)
+  return even(joined, self.is_even and other.is_even)
 end
 
 function Dataset:group_by(...)
@@ -277,31 +290,57 @@ function Dataset:explain()
   end)
 end
 
----Returns a stream and the step that writes it. Unless its columns are known, it is run first to find them.
-local function prepare_writing(job, dataset, target, kind, format, compression)
-  records.check_output(target, kind)
-  local stream, header = dataset.plan(job), format == "csv" or format == "tsv"
-  records.check_output(target, kind) -- again, now that the job knows its inputs
-  local sink = { op = "write", format = format, compression = compression, header = header, columns = dataset.columns }
-  if format == "jsonl" or dataset.columns and format ~= "parquet" then
-    return stream, sink
-  end
-  local stored = job:run(stream, { op = "store" })
-  local model = stored
-  if stored.count == 0 and dataset.source then -- no row is left to name the columns
+local function take_columns(job, dataset, sink, model)
+  if model.count == 0 and dataset.source then -- no row is left to name the columns
     model = job:run(with_step(dataset.source, { op = "limit", count = 1 }).plan(job), { op = "store" })
   end
   sink.columns, sink.types = model.columns or check.fail "the rows have too many columns; write jsonl", model.types
-  return job:reread(stored), sink
+end
+
+---Writes the parts of a directory or a file, and gives `sink` their columns. Unless those are known,
+---or are the same in every row, the rows are stored first to find them.
+local function write_parts(job, dataset, target, kind, sink)
+  records.check_output(target, kind)
+  local stream, is_parquet = dataset.plan(job), sink.format == "parquet"
+  records.check_output(target, kind) -- again, now that the job knows its inputs
+  sink.columns = not is_parquet and dataset.columns or nil
+  if sink.columns or sink.format == "jsonl" then
+    return job:run(stream, sink)
+  end
+  local written = dataset.is_even and not is_parquet and job:run(stream, tables.merged(sink, { even = true }))
+  if written and written.columns then
+    take_columns(job, dataset, sink, written)
+    return written
+  end
+  local stored = job:run(stream, { op = "store" })
+  take_columns(job, dataset, sink, stored)
+  stream = job:reread(stored)
+  if is_parquet and kind == "file" then
+    stream[1].each = { stream[1].each } -- one task writes the whole file
+  end
+  return job:run(stream, sink)
+end
+
+local HAS_HEADER = { csv = true, tsv = true }
+
+local function write_header(job, sink)
+  return job:run(flow.values({}).plan(job), tables.merged(sink, { header = true })).parts[1]
 end
 
 function Dataset:write(dir, format)
   check.argument("write's directory", dir, "string")
   check.choice("write's format", format or "text", { "text", "csv", "tsv", "jsonl", "parquet" })
   return with_job(function(job)
-    local stream, sink = prepare_writing(job, self, dir, "directory", format or "text")
-    local written = job:run(stream, sink)
-    local data = records.directory(written.parts, format == "parquet" and ".parquet" or "")
+    local sink, header = { op = "write", format = format or "text", header = HAS_HEADER[format] }, nil
+    local written = write_parts(job, self, dir, "directory", sink)
+    local parts = tables.mapped(written.parts, function(part)
+      if not sink.header or part:size() > 0 then
+        return part
+      end
+      header = header or write_header(job, sink) -- its task had no row to take the columns from
+      return header
+    end)
+    local data = records.directory(parts, format == "parquet" and ".parquet" or "")
     send(MoveData { data = data, to = dir, drop = true }):wait()
     return written.count
   end)
@@ -310,12 +349,9 @@ end
 function Dataset:save(file)
   local format, compression = rows.format_of(file)
   return with_job(function(job)
-    local stream, sink = prepare_writing(job, self, file, "file", format, compression)
-    if format == "parquet" then
-      stream[1].each = { stream[1].each } -- one task writes the whole file
-    end
-    local header = sink.header and job:run(flow.values({}).plan(job), sink).parts or {}
-    local written = job:run(stream, tables.merged(sink, { header = false }))
+    local sink = { op = "write", format = format, compression = compression }
+    local written = write_parts(job, self, file, "file", sink)
+    local header = { HAS_HEADER[format] and write_header(job, sink) or nil }
     send(MoveData { data = records.bundle(tables.joined(header, written.parts)), to = file }):wait()
     return written.count
   end)

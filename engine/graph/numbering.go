@@ -3,6 +3,7 @@ package graph
 import (
 	"github.com/tfengine/tfengine/engine/keymap"
 	"github.com/tfengine/tfengine/engine/records"
+	"github.com/tfengine/tfengine/store/pages"
 )
 
 // arrayBytes is for ids that are small numbers, as those of most edge lists are.
@@ -46,7 +47,7 @@ func (n *numbering) await(id []byte) bool { return n.waiting.Add(records.EncodeS
 
 // appendWaiting appends what `of` returns for each id that waits, in less time.
 func (n *numbering) appendWaiting(numbers words) words {
-	numbers = keymap.Grown(numbers, 4*n.waiting.Len())
+	numbers = pages.Grown(numbers, 4*n.waiting.Len())
 	for i, number := range n.waiting.Number() {
 		if int(number) > n.len() {
 			n.add(records.StringOf(n.waiting.Key(i)))

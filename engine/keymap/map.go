@@ -83,7 +83,7 @@ func (m *Map) findSmall(code uint32) uint32 {
 func (m *Map) placeOfSmall(code uint32) *uint32 {
 	array, i := &m.arrays[code&1], int(code/2)
 	if i >= len(*array) {
-		*array = Grown(*array, i+1-len(*array))[:i+1]
+		*array = pages.Grown(*array, i+1-len(*array))[:i+1]
 	}
 	return &(*array)[i]
 }
@@ -104,17 +104,4 @@ func (m *Map) numberOther(probe records.Probe, key []byte) uint32 {
 		*number = uint64(m.count)
 	}
 	return uint32(*number)
-}
-
-// Grown returns items with room for n more, for a slice that will be read at random.
-func Grown[T any](items []T, n int) []T {
-	if n <= cap(items)-len(items) {
-		return items
-	}
-	return regrown(items, n)
-}
-
-func regrown[T any](items []T, n int) []T {
-	larger := pages.Scattered[T](max(len(items)+n, 2*cap(items)))
-	return larger[:copy(larger, items)]
 }

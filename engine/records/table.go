@@ -64,7 +64,7 @@ func (t *Table) putLong(hash uint64, key []byte) (value *uint64, added bool) {
 		return &s.value, false
 	}
 	hi := longKeyMark | uint64(len(t.long))
-	t.long = append(binary.LittleEndian.AppendUint32(t.long, uint32(len(key))), key...)
+	t.long = append(binary.LittleEndian.AppendUint32(pages.Grown(t.long, 4+len(key)), uint32(len(key))), key...)
 	return t.fill(s, hash, hi), true
 }
 

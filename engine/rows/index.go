@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/tfengine/tfengine/engine/keymap"
+	"github.com/tfengine/tfengine/store/pages"
 )
 
 const (
@@ -67,7 +68,7 @@ func (x *Index) add(value []byte, previous uint32) uint32 {
 		}
 		return number
 	}
-	place, entries := uint32(len(x.entries)), keymap.Grown(x.entries, linkSize+binary.MaxVarintLen32+len(value))
+	place, entries := uint32(len(x.entries)), pages.Grown(x.entries, linkSize+binary.MaxVarintLen32+len(value))
 	x.entries = appendCell(binary.LittleEndian.AppendUint32(entries, previous), value)
 	return place
 }

@@ -24,6 +24,36 @@ func (r *Run) Aligned(label string) Push {
 	}
 }
 
+// Even passes on the rows while all have the columns of the first, which it reports and gives to start.
+func (r *Run) Even(start func(names []string) error, next Push) Push {
+	var shape *Shape
+	return func(row *Row) error {
+		if row.Shape != shape && !r.Uneven {
+			isFirst := shape == nil
+			shape = row.Shape
+			if r.addEven(row.Names); isFirst {
+				if err := start(row.Names); err != nil {
+					return err
+				}
+			}
+		}
+		if r.Uneven {
+			return nil
+		}
+		return next(row)
+	}
+}
+
+func (r *Report) addEven(names []string) {
+	if !r.hasEven {
+		r.even, r.hasEven = names, true
+		for _, name := range names {
+			r.place(name)
+		}
+	}
+	r.Uneven = r.Uneven || !slices.Equal(r.even, names)
+}
+
 // addLayout keeps the longest list of names. Rows that only lack the last columns still line up.
 func (r *Report) addLayout(label string, names []string) error {
 	known := r.layouts[label]

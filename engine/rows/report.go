@@ -19,7 +19,11 @@ type Report struct {
 	// Keys holds, by label, the first key that was not nil.
 	Keys   map[string]*FirstKey
 	Sample [][]byte
+	// Uneven says that Run.Even met rows with different columns.
+	Uneven bool
 
+	even    []string
+	hasEven bool
 	layouts map[string][]string // by label, the columns of a step that takes them by position
 }
 
@@ -49,6 +53,9 @@ func (r *Report) Encode() []byte {
 	add('n', "", "", records.AppendNumber(nil, float64(r.Count)))
 	add('b', "", "", records.AppendNumber(nil, float64(r.Bytes)))
 	add('w', "", "", records.AppendBoolean(nil, r.TooWide))
+	if r.hasEven {
+		add('e', "", string(appendNames(nil, r.even)), records.AppendBoolean(nil, r.Uneven))
+	}
 	for i, name := range r.Columns {
 		add('c', name, "", []byte{byte(r.Types[i])})
 	}
@@ -94,6 +101,9 @@ func (r *Report) addEntry(tag byte, name, text string, cell []byte) error {
 		r.Bytes += int64(records.NumberOf(cell))
 	case 'w':
 		r.TooWide = r.TooWide || records.BooleanOf(cell)
+	case 'e':
+		r.addEven(readNames([]byte(text)))
+		r.Uneven = r.Uneven || records.BooleanOf(cell)
 	case 'c':
 		place := r.place(name)
 		r.Types[place] |= Types(cell[0])

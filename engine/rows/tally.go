@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfengine/tfengine/engine/keymap"
 	"github.com/tfengine/tfengine/engine/records"
+	"github.com/tfengine/tfengine/store/pages"
 )
 
 // A tallier aggregates rows by key. It measures each row at once, while an error can still name its line.
@@ -78,10 +79,10 @@ func (t *tallier) addWaiting() {
 	numbers, width, known := t.keys.Number(), len(t.measures), len(t.totals)
 	for i := 0; int(last) < t.groups.Len(); i++ {
 		if key := t.keys.Key(i); numbers[i] > last {
-			t.names, last = appendCell(keymap.Grown(t.names, binary.MaxVarintLen32+len(key)), key), numbers[i]
+			t.names, last = appendCell(pages.Grown(t.names, binary.MaxVarintLen32+len(key)), key), numbers[i]
 		}
 	}
-	totals := keymap.Grown(t.totals, t.groups.Len()*width-known)[:t.groups.Len()*width]
+	totals := pages.Grown(t.totals, t.groups.Len()*width-known)[:t.groups.Len()*width]
 	clear(totals[known:])
 	for m, measure := range t.measures {
 		var touched float64

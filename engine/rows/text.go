@@ -59,19 +59,34 @@ func Tabbed(text records.Text) Format {
 }
 
 // special marks the bytes that call for quotes. Every separator that a reader might detect is among them.
-var special = [256]bool{',': true, ';': true, '\t': true, '|': true, '"': true, '\n': true, '\r': true}
+var special = [256]byte{',': 1, ';': 1, '\t': 1, '|': 1, '"': 1, '\n': 1, '\r': 1}
+
+func hasSpecial(field []byte) bool {
+	var found byte
+	for ; len(field) >= 4; field = field[4:] {
+		found |= special[field[0]] | special[field[1]] | special[field[2]] | special[field[3]]
+	}
+	for _, b := range field {
+		found |= special[b]
+	}
+	return found != 0
+}
 
 // Separated writes CSV that reads back exactly.
 func Separated(separator byte, text records.Text) Format {
-	var field []byte
+	var scratch []byte
 	return func(dst []byte, row *Row) (_ []byte, err error) {
 		start := len(dst)
 		for i, cell := range row.Cells {
 			if i > 0 {
 				dst = append(dst, separator)
 			}
-			if field, err = text.Append(field[:0], cell); err != nil {
-				return dst, err
+			field := cell
+			if !records.IsPlain(cell) {
+				if scratch, err = text.Append(scratch[:0], cell); err != nil {
+					return dst, err
+				}
+				field = scratch
 			}
 			// A row with no text at all would be skipped as blank.
 			blank := i == len(row.Cells)-1 && len(dst)-start == i && len(bytes.TrimSpace(field)) == 0
@@ -82,19 +97,14 @@ func Separated(separator byte, text records.Text) Format {
 }
 
 func appendField(dst, field []byte, quoted bool) []byte {
-	for _, b := range field {
-		quoted = quoted || special[b]
-	}
-	if !quoted {
+	if !quoted && !hasSpecial(field) {
 		return append(dst, field...)
 	}
 	dst = append(dst, '"')
-	for _, b := range field {
-		if dst = append(dst, b); b == '"' {
-			dst = append(dst, b)
-		}
+	for i := bytes.IndexByte(field, '"'); i >= 0; i = bytes.IndexByte(field, '"') {
+		dst, field = append(append(dst, field[:i+1]...), '"'), field[i+1:]
 	}
-	return append(dst, '"')
+	return append(append(dst, field...), '"')
 }
 
 // Header returns the row that names the columns.

@@ -136,7 +136,7 @@ func total(L *lua.LState) int {
 	result := L.CreateTable(0, 5)
 	result.RawSetString("count", lua51.Number(L, float64(all.Count)))
 	result.RawSetString("bytes", lua51.Number(L, float64(all.Bytes)))
-	if !all.TooWide {
+	if !all.TooWide && !all.Uneven {
 		types := make([]string, len(all.Types))
 		for i, held := range all.Types {
 			types[i] = columnar.TypeName(held)

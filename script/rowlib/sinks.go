@@ -22,7 +22,7 @@ type sink = func(r *run, given spec) rows.Push
 var sinks = map[string]operation[sink]{
 	"store":  {keyFields + "output sample", (*run).store},
 	"tally":  {keyFields + "output measures", (*run).tally},
-	"write":  {"output format columns types header compression", (*run).write},
+	"write":  {"output format columns types header compression even", (*run).write},
 	"append": {"list", (*run).appendTo},
 	"print":  {"count", (*run).print},
 	"count": {keyFields + "output sample", func(r *run, given spec) rows.Push {

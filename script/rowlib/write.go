@@ -6,11 +6,13 @@ import (
 	"io"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/engine/columnar"
+	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/engine/rows"
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/recordlib"
@@ -36,15 +38,24 @@ func (r *run) write(given spec) rows.Push {
 	} else {
 		push = r.writeLines(r.compressing(file, given), r.formatOf(format))
 	}
-	if given.Flag("header") && len(names) > 0 {
-		r.check(push(rows.Header(names)))
+	writeHeader := func(names []string) error {
+		if !given.Flag("header") || len(names) == 0 {
+			return nil
+		}
+		return push(rows.Header(names))
 	}
-	if names != nil {
-		push = rows.Arrange(names, push)
-	}
-	return func(row *rows.Row) error {
+	counted := func(row *rows.Row) error {
 		r.Count++
 		return push(row)
+	}
+	r.check(writeHeader(names))
+	switch {
+	case names != nil:
+		return rows.Arrange(names, counted)
+	case given.Flag("even"):
+		return r.Even(writeHeader, counted)
+	default:
+		return counted
 	}
 }
 
@@ -83,43 +94,55 @@ func (r *run) formatOf(name string) rows.Format {
 	case "tsv":
 		return rows.Separated('\t', r.text)
 	case "jsonl":
-		return r.appendJSON
+		return r.jsonLines()
 	default:
 		return rows.Tabbed(r.text)
 	}
 }
 
-// appendJSON keeps the order of a row's columns.
-func (r *run) appendJSON(dst []byte, row *rows.Row) (_ []byte, err error) {
-	brackets := "{}"
-	switch row.Form {
-	case rows.Plain:
-		return r.appendJSONCell(dst, row.Cells[0])
-	case rows.List:
-		brackets = "[]"
+// jsonLines keeps the order of a row's columns.
+func (r *run) jsonLines() rows.Format {
+	var shape *rows.Shape
+	var labels [][]byte // what comes before each cell of that shape
+	return func(dst []byte, row *rows.Row) (_ []byte, err error) {
+		if row.Form == rows.Plain {
+			return r.appendJSON(dst, row.Cells[0])
+		}
+		brackets := "{}"
+		if row.Form == rows.List {
+			brackets = "[]"
+		}
+		if row.Shape != shape {
+			shape, labels = row.Shape, make([][]byte, len(row.Names))
+		}
+		dst = append(dst, brackets[0])
+		for i, cell := range row.Cells {
+			if labels[i] == nil && row.Form != rows.List {
+				labels[i], err = jsonlib.Append(r.L, nil, lua.LString(row.Names[i]))
+				labels[i] = append(labels[i], ':')
+			}
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			if err == nil {
+				dst, err = r.appendJSON(append(dst, labels[i]...), cell)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("column %q: %w", row.Names[i], err)
+			}
+		}
+		return append(dst, brackets[1]), nil
 	}
-	dst = append(dst, brackets[0])
-	for i, cell := range row.Cells {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if row.Form != rows.List {
-			dst, err = jsonlib.Append(r.L, dst, lua.LString(row.Names[i]))
-			dst = append(dst, ':')
-		}
-		if err == nil {
-			dst, err = r.appendJSONCell(dst, cell)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", row.Names[i], err)
-		}
-	}
-	return append(dst, brackets[1]), nil
 }
 
-func (r *run) appendJSONCell(dst, cell []byte) ([]byte, error) {
-	if len(cell) == 0 {
+func (r *run) appendJSON(dst, cell []byte) ([]byte, error) {
+	switch records.KindOf(cell) {
+	case records.Nil:
 		return append(dst, "null"...), nil
+	case records.String:
+		if quoted, err := jsontext.AppendQuote(dst, records.StringOf(cell)); err == nil {
+			return quoted, nil
+		}
 	}
 	return jsonlib.Append(r.L, dst, recordlib.Decode(r.L, cell))
 }

@@ -14,7 +14,7 @@ local rows = {}
 ---@class rows.Total
 ---@field count integer
 ---@field bytes integer in the cells that were stored
----@field columns? string[] in the order of first appearance; nil if there are too many
+---@field columns? string[] in the order of first appearance; nil if there are too many, or they were not even
 ---@field types? ("string"|"integer"|"number"|"boolean")[]
 ---@field sample string[] keys for records.bounds
 

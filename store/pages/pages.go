@@ -14,6 +14,19 @@ func Scattered[T any](n int) []T {
 	return items
 }
 
+// Grown returns items with room for n more, for a slice that will be read at random.
+func Grown[T any](items []T, n int) []T {
+	if n <= cap(items)-len(items) {
+		return items
+	}
+	return regrown(items, n)
+}
+
+func regrown[T any](items []T, n int) []T {
+	larger := Scattered[T](max(len(items)+n, 2*cap(items)))
+	return larger[:copy(larger, items)]
+}
+
 // One returns a single page.
 func One() *[Huge]byte {
 	const size = 2*Huge - 1
