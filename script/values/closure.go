@@ -35,6 +35,7 @@ func (c *Codec) EncodeCall(fn *lua.LFunction, args []lua.LValue, inputs Inputs) 
 		}
 	}
 	code, arguments := blob.Sum(e.body[:codeEnd]), blob.Sum(e.body[codeEnd:])
+	e.noteLarge()
 	call := e.cutSpans()
 	return wire.NewFunction(call, e.shared, code, arguments), nil
 }
@@ -43,8 +44,19 @@ func (c *Codec) EncodeCall(fn *lua.LFunction, args []lua.LValue, inputs Inputs) 
 func (e *encoder) sharable(value lua.LValue) error {
 	start, spans := len(e.body), len(e.spans)
 	err := e.value(value)
-	if _, isFunction := value.(*lua.LFunction); e.call && !isFunction && len(e.body)-start >= shareFrom {
-		e.spans = append(e.spans[:spans], [2]int{start, len(e.body)})
+	if _, isFunction := value.(*lua.LFunction); !e.call || isFunction || len(e.body)-start < shareFrom {
+		return err
+	}
+	// What is marked within it stays apart, as an executor may reuse that.
+	within := append(slices.Clone(e.spans[spans:]), [2]int{len(e.body), len(e.body)})
+	e.spans = e.spans[:spans]
+	for _, inner := range within {
+		if inner[0]-start >= shareFrom {
+			e.spans = append(e.spans, [2]int{start, inner[0]})
+		}
+		if start = inner[1]; inner[0] < inner[1] {
+			e.spans = append(e.spans, inner)
+		}
 	}
 	return err
 }
@@ -118,11 +130,11 @@ func (e *encoder) function(fn *lua.LFunction) error {
 	e.code(info)
 	for i, upvalue := range fn.Upvalues {
 		// Two closures that share a variable still do on the other side.
-		n, shared := e.seen[upvalue]
-		if e.uint(n); shared {
+		if n, shared := e.numberOf(upvalue); shared {
+			e.uint(n)
 			continue
 		}
-		e.seen[upvalue] = len(e.seen)
+		e.uint(0)
 		if err := e.sharable(upvalue.Value()); err != nil {
 			return within(err, fn.Proto.DbgUpvalues[i], true)
 		}

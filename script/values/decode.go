@@ -29,6 +29,8 @@ type decoder struct {
 	codes   []code
 	env     *lua.LTable // of the functions
 	depth   int
+	reach   reach
+	ahead   []*builtTable
 }
 
 type code struct {
@@ -141,12 +143,22 @@ func (d *decoder) links(shared []*wire.Shared[[]byte]) {
 			d.fail(errMalformed)
 		}
 	}
+	last := d.built
+	if shared != nil { // it is a call
+		d.built = nil
+	}
 	if len(spans) == 0 || d.err != nil {
 		return
 	}
-	var body []byte
+	size := len(d.rest)
 	for _, span := range spans {
-		body = append(append(body, d.take(max(span.offset-len(body), 0))...), span.content.Value...)
+		size += len(span.content.Value)
+	}
+	body := make([]byte, 0, size)
+	for _, span := range spans {
+		body = append(body, d.take(max(span.offset-len(body), 0))...)
+		d.expect(span.content.ID, len(span.content.Value), size-len(body), last)
+		body = append(body, span.content.Value...)
 	}
 	d.rest = append(body, d.rest...)
 }
@@ -180,8 +192,11 @@ func (d *decoder) value() lua.LValue {
 	case tagString:
 		return lua.LString(d.text())
 	case tagSeen:
-		if value, ok := at(d, d.seen).(lua.LValue); ok {
-			return value
+		if n := d.uint(); n < len(d.seen) {
+			if value, ok := d.seen[n].(lua.LValue); ok {
+				d.reach = min(d.reach, reach(n))
+				return value
+			}
 		}
 	default:
 		if d.depth++; d.depth <= deepest {
@@ -194,9 +209,10 @@ func (d *decoder) value() lua.LValue {
 }
 
 func (d *decoder) object(tag byte) lua.LValue {
-	switch tag {
-	case tagTable:
-		return d.table()
+	if tag == tagTable {
+		return d.reusableTable()
+	}
+	switch d.reach = beyondTables; tag {
 	case tagFunction:
 		return d.function()
 	case tagBuiltin:

@@ -22,6 +22,7 @@ type encoder struct {
 	body, links []byte
 	inputs      Inputs
 	seen        map[any]int // tables, functions, Data and upvalues, numbered as they come
+	numbered    int         // those in seen, and in reused
 	needed      map[need]bool
 	fields      []modules.Field // a stack of the tables being written
 	path        []lua.LValue    // the tables and functions being written, outermost first
@@ -31,6 +32,9 @@ type encoder struct {
 	chunks []*lua51.Chunk
 	shared []*wire.Shared[[]byte]
 	spans  [][2]int
+
+	reach         reach
+	large, reused []*sentTable
 }
 
 func (c *Codec) newEncoder(inputs Inputs) *encoder {
@@ -99,18 +103,35 @@ func (e *encoder) number(f float64) {
 	}
 }
 
+// numberOf gives an object the next number, unless it has one.
+func (e *encoder) numberOf(object any) (n int, seen bool) {
+	n, seen = e.seen[object]
+	for i := 0; !seen && i < len(e.reused); i++ {
+		n, seen = e.reused[i].numbers[object]
+	}
+	if !seen {
+		n, e.seen[object] = e.numbered, e.numbered
+		e.numbered++
+	}
+	return n, seen
+}
+
 func (e *encoder) object(value lua.LValue) error {
-	if n, ok := e.seen[value]; ok {
-		e.body = append(e.body, tagSeen)
+	n, seen := e.numberOf(value)
+	if seen {
+		e.body, e.reach = append(e.body, tagSeen), min(e.reach, reach(n))
 		e.uint(n)
 		return nil
 	}
-	e.seen[value] = len(e.seen)
 	if e.path = append(e.path, value); len(e.path) > deepest {
 		return fmt.Errorf("tables are nested more than %d deep", deepest)
 	}
 	defer func() { e.path = e.path[:len(e.path)-1] }()
-	if name, ok := e.modules.NameOf(value); ok {
+	name, isBuiltin := e.modules.NameOf(value)
+	if table, ok := value.(*lua.LTable); ok && !isBuiltin && e.call {
+		return e.reusableTable(table, n)
+	}
+	if e.reach = beyondTables; isBuiltin {
 		return e.builtin(name, value)
 	}
 	switch v := value.(type) {

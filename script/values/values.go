@@ -81,6 +81,8 @@ type Codec struct {
 	sources  memo[*lua51.Chunk, *wire.Shared[[]byte]]
 	interned memo[blob.Hash, *wire.Shared[[]byte]]
 	compiled memo[blob.Hash, *lua51.Chunk]
+	sent     []*sentTable  // the latest last
+	built    []*builtTable // in the order of the last call
 	encoder  encoder
 	decoder  decoder
 }

@@ -105,6 +105,8 @@ func dump(value lua.LValue, seen map[lua.LValue]int) string {
 	switch v := value.(type) {
 	case lua.LNumber:
 		return fmt.Sprintf("%x", math.Float64bits(float64(v)))
+	case *lua.LFunction:
+		return "function"
 	case *lua.LTable:
 		if n, ok := seen[v]; ok {
 			return fmt.Sprint("#", n)
