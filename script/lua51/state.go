@@ -8,7 +8,8 @@
 //	layout, opcode    what the library does not export
 //
 // Use this package instead of the library's Load, PCall, NewThread, Resume and
-// SetContext, and for tables with number keys that Lua code has touched. A state
+// SetContext, to change or traverse a table that Lua code may have made, and to
+// read number keys of one that it has touched. A state
 // and its threads serve one goroutine at a time.
 package lua51
 

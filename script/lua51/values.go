@@ -52,6 +52,11 @@ func Get(t *lua.LTable, k lua.LValue) lua.LValue { return table.Get(t, k) }
 // Set is rawset. The key must not be nil or NaN.
 func Set(t *lua.LTable, k, v lua.LValue) { table.Set(t, k, v) }
 
+// SetField is rawset with a name, in a table that running code may have read, such as its globals.
+func SetField(L *lua.LState, t *lua.LTable, name string, v lua.LValue) {
+	interp.Of(L).RawSet(t, lua.LString(name), v)
+}
+
 // Next is Lua's next: the items 1..Len in order, then the other keys in an order
 // that depends only on what was done to the table. It returns lua.LNil twice at the end.
 func Next(t *lua.LTable, key lua.LValue) (k, v lua.LValue) {

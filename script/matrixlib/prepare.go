@@ -6,6 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/modules"
 	"github.com/tfengine/tfengine/script/recordlib"
@@ -19,7 +20,7 @@ func prepare(L *lua.LState) int {
 	switch given := with.(type) {
 	case lua.LString:
 		if measureNamed(L, given).IsDistance && keep.RawGetString("best") == lua.LNil {
-			keep.RawSetString("best", lua.LString("lowest"))
+			lua51.SetField(L, keep, "best", lua.LString("lowest"))
 		}
 	case *lua.LTable:
 		with = shipped(L, given)

@@ -16,12 +16,12 @@ func (s *Set) module(L *lua.LState) int {
 	module, ok := loaded.RawGetString(name).(*lua.LTable)
 	if !ok {
 		module = globalTable(L, name)
-		loaded.RawSetString(name, module)
+		lua51.SetField(L, loaded, name, module)
 	}
 	if module.RawGetString("_NAME") == lua.LNil {
-		module.RawSetString("_M", module)
-		module.RawSetString("_NAME", lua.LString(name))
-		module.RawSetString("_PACKAGE", lua.LString(name[:strings.LastIndexByte(name, '.')+1]))
+		lua51.SetField(L, module, "_M", module)
+		lua51.SetField(L, module, "_NAME", lua.LString(name))
+		lua51.SetField(L, module, "_PACKAGE", lua.LString(name[:strings.LastIndexByte(name, '.')+1]))
 	}
 	if CallerChunk(L, 1) == "" {
 		L.RaiseError("'module' not called from a Lua function")
@@ -29,7 +29,6 @@ func (s *Set) module(L *lua.LState) int {
 	frame, _ := L.GetStack(1)
 	caller, _ := L.GetInfo("f", frame, lua.LNil)
 	caller.(*lua.LFunction).Env = module
-	interp.Of(L).Changed()
 	for i := 2; i <= L.GetTop(); i++ {
 		L.Push(L.Get(i))
 		L.Push(module)
@@ -43,7 +42,7 @@ func globalTable(L *lua.LState, name string) *lua.LTable {
 	table := L.G.Global
 	for part := range strings.SplitSeq(name, ".") {
 		if table.RawGetString(part) == lua.LNil {
-			table.RawSetString(part, L.CreateTable(0, 8))
+			lua51.SetField(L, table, part, L.CreateTable(0, 8))
 		}
 		next, ok := table.RawGetString(part).(*lua.LTable)
 		if !ok {
@@ -61,7 +60,7 @@ func seeAll(L *lua.LState) int {
 		metatable = L.CreateTable(0, 1)
 		module.Metatable = metatable
 	}
-	metatable.RawSetString("__index", L.G.Global)
+	lua51.SetField(L, metatable, "__index", L.G.Global)
 	interp.Of(L).Changed()
 	return 0
 }

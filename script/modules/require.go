@@ -52,9 +52,9 @@ func (s *Set) require(L *lua.LState) int {
 	loaded := s.packageField(L, "loaded")
 	if lua.LVIsFalse(loaded.RawGetString(name)) {
 		if value := s.load(L, name); value != lua.LNil {
-			loaded.RawSetString(name, value)
+			lua51.SetField(L, loaded, name, value)
 		} else if loaded.RawGetString(name) == lua.LNil {
-			loaded.RawSetString(name, lua.LTrue)
+			lua51.SetField(L, loaded, name, lua.LTrue)
 		}
 	}
 	L.Push(loaded.RawGetString(name))

@@ -9,6 +9,7 @@ import (
 	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/engine/streaming"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/task"
 	"github.com/tfengine/tfengine/store/files"
 )
@@ -17,10 +18,11 @@ import (
 // for the formats lines and pairs, as a records.Source.
 type cursor struct {
 	*Input
-	m     *module
-	next  int // the piece to open
-	meter meter
-	done  int64 // bytes of the pieces passed
+	m      *module
+	next   int // the piece to open
+	meter  meter
+	reader lua.LValue // the function that gets all the records, if there is one
+	done   int64      // bytes of the pieces passed
 
 	// Of the open piece:
 	name    lua.LValue
@@ -137,7 +139,7 @@ func (c *cursor) push(L *lua.LState) int {
 	}
 	for c.decode != nil || c.advance() {
 		if record := c.decode(L); record != nil {
-			L.Push(record)
+			interp.Of(L).Push(record)
 			c.report()
 			return 1
 		}
@@ -205,6 +207,7 @@ func (m *module) each(L *lua.LState) int {
 	var c *cursor
 	if s, ok := carried[*stream](L.Get(1)); !ok {
 		c = m.newCursor(OpenInput(L, L.Get(1), lua.LNil))
+		c.reader = L.Get(2)
 	} else if c, ok = s.Source.(*cursor); !ok {
 		L.ArgError(1, "a split, an input or an iterator from records.read expected")
 	}
@@ -218,17 +221,17 @@ func (m *module) each(L *lua.LState) int {
 			}
 		}
 	}()
-	for {
-		L.Push(fn)
+	for t := interp.Of(L); ; {
+		t.Push(fn)
 		m.L = L
 		n := c.push(L)
 		if n == 0 {
 			return 0
 		}
-		L.Push(extra)
-		L.Push(c.name)
+		t.Push(extra)
+		t.Push(c.name)
 		inFunction = true
-		L.Call(n+2, 0)
+		t.Call(n+2, 0)
 		inFunction = false
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/modules"
 	"github.com/tfengine/tfengine/script/task"
 )
@@ -59,14 +60,8 @@ func (m *module) entry(call lua.LGFunction) lua.LGFunction {
 // call runs a Lua function on the current thread and returns its first result.
 func (m *module) call(fn lua.LValue, args ...lua.LValue) lua.LValue {
 	L := m.L
-	L.Push(fn)
-	for _, arg := range args {
-		L.Push(arg)
-	}
-	L.Call(len(args), 1)
+	result := interp.Of(L).Apply(fn, args...)
 	m.L = L
-	result := L.Get(-1)
-	L.Pop(1)
 	return result
 }
 

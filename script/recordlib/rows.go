@@ -12,6 +12,7 @@ import (
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/lua51/table"
+	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -114,6 +115,7 @@ type csvRows struct {
 	shape     *table.Shape
 	metatable *lua.LTable
 	cells     []lua.LValue
+	loan      *table.Loan // if the reader only looks up columns
 }
 
 func (c *cursor) openCSV(piece formats.Piece) error {
@@ -128,7 +130,11 @@ func (c *cursor) openCSV(piece formats.Piece) error {
 		return nil
 	}
 	c.decode = rows.next
-	return rows.choose(c.m, c.Reading)
+	err = rows.choose(c.m, c.Reading)
+	if names, only := specialise.FieldsRead(c.m.L, c.reader); only && err == nil {
+		rows.loan = rows.shape.Lend(names, rows.metatable)
+	}
+	return err
 }
 
 func (r *csvRows) choose(m *module, reading Reading) error {
@@ -155,9 +161,20 @@ func (r *csvRows) next(L *lua.LState) lua.LValue {
 rows:
 	for r.Next() {
 		for i, column := range r.columns {
+			if r.loan != nil && !column.number { // only a number can be bad
+				continue
+			}
 			if r.cells[i] = r.cell(L, column.index, column.number); r.cells[i] == nil {
 				continue rows
 			}
+		}
+		if r.loan != nil {
+			return r.loan.Fill(func(i int) lua.LValue {
+				if r.columns[i].number {
+					return r.cells[i]
+				}
+				return r.cell(L, r.columns[i].index, false)
+			})
 		}
 		row := r.shape.New(r.cells)
 		row.Metatable = r.metatable

@@ -12,6 +12,7 @@ import (
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/lua51/table"
 	"github.com/tfengine/tfengine/script/recordlib"
+	"github.com/tfengine/tfengine/script/specialise"
 )
 
 const maxMakers = 1024
@@ -42,6 +43,30 @@ func (r *run) item(row *rows.Row) lua.LValue {
 	made := m.New(m.values)
 	made.Metatable = m.metatable
 	return made
+}
+
+// itemsFor returns what makes the items for fn. That is whole, unless fn only reads columns by name.
+func (r *run) itemsFor(fn lua.LValue, whole func(*rows.Row) lua.LValue) func(*rows.Row) lua.LValue {
+	names, only := specialise.FieldsRead(r.L, fn)
+	if !only {
+		return whole
+	}
+	var shape *rows.Shape
+	var loan *table.Loan
+	return func(row *rows.Row) lua.LValue {
+		if row.Form == rows.Plain || row.Form == rows.List {
+			return whole(row)
+		}
+		if row.Shape != shape { // rows may take turns in their shapes, so lend only to the second in a row
+			shape, loan = row.Shape, nil
+			return whole(row)
+		}
+		if loan == nil {
+			m := r.makerOf(shape)
+			loan = m.Lend(names, m.metatable)
+		}
+		return loan.Fill(func(column int) lua.LValue { return recordlib.Decode(r.L, row.Cells[column]) })
+	}
 }
 
 func (r *run) makerOf(shape *rows.Shape) *maker {

@@ -24,8 +24,9 @@ func (r *run) column(label string, from lua.LValue, asKey bool) *rows.Column {
 	case *lua.LFunction:
 		column := r.Column(label, "key")
 		var cell []byte
+		item := r.itemsFor(from, r.item)
 		column.Compute = func(row *rows.Row) []byte {
-			switch value := r.call(from, r.item(row)); {
+			switch value := r.call(from, item(row)); {
 			case value == lua.LNil || jsonlib.IsNull(value):
 				return nil
 			case asKey:

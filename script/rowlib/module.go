@@ -15,6 +15,7 @@ import (
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/engine/rows"
 	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/lua51/table"
 	"github.com/tfengine/tfengine/script/recordlib"
 	"github.com/tfengine/tfengine/script/spelling"
@@ -108,14 +109,8 @@ func (r *run) check(err error) { recordlib.Check(r.L, err) }
 // call runs a Lua function and returns its first result.
 func (r *run) call(fn lua.LValue, args ...lua.LValue) lua.LValue {
 	L := r.L
-	L.Push(fn)
-	for _, arg := range args {
-		L.Push(arg)
-	}
-	L.Call(len(args), 1)
+	result := interp.Of(L).Apply(fn, args...)
 	r.L = L
-	result := L.Get(-1)
-	L.Pop(1)
 	return result
 }
 

@@ -45,8 +45,9 @@ var steps = map[string]operation[step]{
 
 func (r *run) mapEach(given spec, next rows.Push) rows.Push {
 	fn, e := function(given), r.newEncoder(next)
+	item := r.itemsFor(fn, e.itemOf)
 	return func(row *rows.Row) error {
-		result := r.call(fn, e.itemOf(row))
+		result := r.call(fn, item(row))
 		if result == lua.LNil {
 			r.check(errors.New("map's function returned nil; to drop items use filter or flat_map"))
 		}
@@ -56,8 +57,9 @@ func (r *run) mapEach(given spec, next rows.Push) rows.Push {
 
 func (r *run) filter(given spec, next rows.Push) rows.Push {
 	fn := function(given)
+	item := r.itemsFor(fn, r.item)
 	return func(row *rows.Row) error {
-		if lua.LVIsFalse(r.call(fn, r.item(row))) {
+		if lua.LVIsFalse(r.call(fn, item(row))) {
 			return nil
 		}
 		return next(row)
@@ -66,7 +68,8 @@ func (r *run) filter(given spec, next rows.Push) rows.Push {
 
 func (r *run) flatMap(given spec, next rows.Push) rows.Push {
 	fn, e := function(given), r.newEmitter(next)
-	return func(row *rows.Row) error { return e.call(fn, e.itemOf(row)) }
+	item := r.itemsFor(fn, e.itemOf)
+	return func(row *rows.Row) error { return e.call(fn, item(row)) }
 }
 
 // mapAll holds the rows, on disk if need be, so that the function can pull them at its own pace.

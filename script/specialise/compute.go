@@ -14,7 +14,8 @@ import (
 // compute runs ops until it meets one that needs a Go call, and returns that. Making
 // none itself, it keeps all it needs in machine registers.
 // A case that breaks goes on with next.
-func compute(o *op, r *registers, n *numbers) *op {
+func compute(o *op, r *registers, n *numbers, vm *interp.VM) *op {
+	_, _ = r[0], n[0] // check for nil only once
 	for {
 		n[literal] = o.k
 		switch o.does {
@@ -24,6 +25,17 @@ func compute(o *op, r *registers, n *numbers) *op {
 			r[o.a] = r[o.b]
 		case moveNumber:
 			n[o.a] = n[o.b]
+		case box:
+			if !vm.CanBox() {
+				return o
+			}
+			r[o.a] = vm.QuickNumber(n[o.b])
+		case unboxChar:
+			s, _ := r[o.a].(lua.LString)
+			if len(s) != 1 {
+				goto other
+			}
+			n[o.a] = float64(s[0])
 		case boxChar:
 			r[o.a] = chars[byte(n[o.b])]
 		case unbox:
@@ -97,6 +109,11 @@ func compute(o *op, r *registers, n *numbers) *op {
 			if interp.Truth(r[o.b]) {
 				goto other
 			}
+		case choose:
+			x, y := n[o.b], n[o.c]
+			chosen := &o.sums[bit((bit(x < y)*less|bit(x == y)*equal)&o.d != 0)&1]
+			n[literal] = negativeZero
+			n[o.a] = n[chosen.place] + chosen.k
 		case forLoop:
 			step := n[o.c]
 			if i := n[o.a] + step; step > 0 && i <= n[o.b] || !(step > 0) && i >= n[o.b] {
@@ -114,13 +131,13 @@ func compute(o *op, r *registers, n *numbers) *op {
 		case getItem:
 			v := item(r[o.b], n[o.c])
 			if v == nil || table.IsNil(*v) {
-				goto other
+				return o
 			}
 			r[o.a] = *v
 		case getNumber:
 			v := item(r[o.b], n[o.c])
 			if v == nil {
-				goto other
+				return o
 			}
 			x, ok := (*v).(lua.LNumber)
 			if !ok {
@@ -128,11 +145,13 @@ func compute(o *op, r *registers, n *numbers) *op {
 			}
 			n[o.a] = float64(x)
 		case setItem:
-			v := item(r[o.a], n[o.b])
-			if v == nil || table.IsNil(*v) {
+			if v := item(r[o.a], n[o.b]); v != nil && !table.IsNil(*v) {
+				*v = r[o.c]
+			} else if list, ok := r[o.a].(*lua.LTable); !ok || !table.CanPush(list, n[o.b]) || table.IsNil(r[o.c]) {
 				return o
+			} else {
+				table.Push(list, r[o.c])
 			}
-			*v = r[o.c]
 		default:
 			return o
 		}
@@ -141,4 +160,11 @@ func compute(o *op, r *registers, n *numbers) *op {
 	other:
 		o = o.other
 	}
+}
+
+func bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
 }

@@ -117,7 +117,10 @@ func (b *builder) branch(test op, finish func(holds bool) (pc int)) {
 
 // compare emits a test, which takes the jump after it if its result is the one wanted.
 func (b *builder) compare(does action, x, y uint8, want bool) bool {
-	b.branch(op{does: does, b: x, c: y}, func(holds bool) (pc int) { return b.outcome(holds == want) })
+	test := op{does: does, b: x, c: y}
+	if relations[does] == 0 || !b.choose(test, b.outcome(!want), b.outcome(want)) {
+		b.branch(test, func(holds bool) (pc int) { return b.outcome(holds == want) })
+	}
 	return true
 }
 
@@ -129,29 +132,30 @@ func (b *builder) onTruth(operand int, finish func(truth bool) (pc int)) {
 	}
 }
 
-// codes returns the places of the codes of two strings, if both are known to have one byte.
-func (b *builder) codes(x, y int) (places [2]uint8, ok bool) {
-	for _, operand := range [...]int{x, y} {
-		known, _ := b.resolve(operand)
-		if s, _ := known.value.(lua.LString); known.kind != char && len(s) != 1 {
-			return places, false
-		}
+// areChars reports whether two operands are strings of one byte, and have been so far.
+func (b *builder) areChars(x, y int) bool {
+	first, _ := b.peek(x).(lua.LString)
+	second, _ := b.peek(y).(lua.LString)
+	return len(first) == 1 && len(second) == 1 && b.tries == 0
+}
+
+// codeOf returns the place of the code of an operand that is now a string of one byte.
+func (b *builder) codeOf(operand int) uint8 {
+	known, r := b.resolve(operand)
+	if known.kind == constant {
+		return b.literalOf(float64(known.value.(lua.LString)[0]))
+	} else if known.kind != char {
+		b.guarded(op{does: unboxChar, a: uint8(r)})
+		b.slots[r] = slot{kind: char}
 	}
-	for i, operand := range [...]int{x, y} {
-		if known, r := b.resolve(operand); known.kind == char {
-			places[i] = uint8(r)
-		} else {
-			places[i] = b.literalOf(float64(known.value.(lua.LString)[0]))
-		}
-	}
-	return places, true
+	return uint8(r)
 }
 
 func (b *builder) equal(x, y int, want bool) bool {
 	if is[lua.LNumber](b, x, y) {
 		return b.compare(ifEqual, b.number(x), b.number(y), want)
-	} else if codes, ok := b.codes(x, y); ok {
-		return b.compare(ifEqual, codes[0], codes[1], want)
+	} else if b.areChars(x, y) {
+		return b.compare(ifEqual, b.codeOf(x), b.codeOf(y), want)
 	} else if _, sure := interp.PlainlyEqual(b.peek(x), b.peek(y)); !sure {
 		return false
 	}
@@ -178,8 +182,8 @@ func (b *builder) order(strict bool, x, y int, want bool) bool {
 	if !strict { // for strings, x <= y is not y < x
 		x, y, want = y, x, !want
 	}
-	if codes, ok := b.codes(x, y); ok {
-		return b.compare(ifLess, codes[0], codes[1], want)
+	if b.areChars(x, y) {
+		return b.compare(ifLess, b.codeOf(x), b.codeOf(y), want)
 	}
 	return is[lua.LString](b, x, y) && b.compare(ifTextLess, b.text(x), b.text(y), want)
 }

@@ -23,9 +23,11 @@ type op struct {
 	next       *op
 	other      *op // for a test that holds, or for operands that do not suit
 	// The rest is for few actions.
+	sums   [2]sum
 	value  lua.LValue
 	name   string
 	pc     int // the VM's, during the instruction
+	onward int // the VM's after it, if next is the way on
 	unary  func(float64) float64
 	binary func(a, b float64) float64
 	state  *state
@@ -40,53 +42,21 @@ const (
 	leave  // to the VM
 	verify // the assumptions
 
-	load       // r[a] = value
-	move       // r[a] = r[b]
-	moveNumber // n[a] = n[b]
-	box        // r[a] = n[b]
-	boxChar    // r[a] = the string of the byte n[b]
-	unbox      // n[a] = r[a]
-	checkText  // r[a] is a string
-	checkTable
-	checkSame // r[a] is value
-
-	add // n[a] = n[b] + n[c]
-	subtract
-	multiply
-	divide
-	modulo
-	minimum
-	maximum
-	applyBinary
-	negate // n[a] = -n[b]
-	floor
-	absolute
-	squareRoot
-	applyUnary
+	applyUnary  // n[a] = unary(n[b])
+	applyBinary // n[a] = binary(n[b], n[c])
 	random
-	length   // n[a] = #r[b]
-	toNumber // n[a] = tonumber(r[b])
-	byteAt   // n[a] = r[b]:byte(n[c]), if n[d] is the same
-	slice    // r[a] = r[b]:sub(n[c], n[d])
-
-	ifEqual // n[b] == n[c]
-	ifLess
-	ifAtMost
-	ifTrue     // r[b]
+	toNumber   // n[a] = tonumber(r[b])
+	slice      // r[a] = r[b]:sub(n[c], n[d])
 	ifSame     // r[b] == r[c]
 	ifTextLess // r[b] < r[c]
 	checkPlain // no __eq has a say between r[b] and r[c]
-	forLoop    // the index n[a], the limit n[b], the step n[c]
-	nextItem   // ipairs: the table r[b], the index n[a]
 
 	getUpvalue // r[a] = upvalue b
 	setUpvalue
 	getGlobal // r[a] = name
 	getField  // r[a] = r[b].name
-	getItem   // r[a] = r[b][n[c]]
-	getNumber // n[a] = r[b][n[c]]
+	newTable  // r[a], for b items and c names
 	get       // r[a] = r[b][r[c]]
-	setItem   // r[a][n[b]] = r[c]
 	set       // r[a][r[b]] = r[c]
 	appendTo  // table.insert(r[a], r[c])
 
@@ -95,4 +65,43 @@ const (
 	call      // r[a] with b arguments, for c-1 results
 	iterate   // the Stepper r[a], for c variables
 	interpret // one instruction, on the VM
+
+	// From here on, compute does the usual case.
+
+	load       // r[a] = value
+	move       // r[a] = r[b]
+	moveNumber // n[a] = n[b]
+	box        // r[a] = n[b]
+	boxChar    // r[a] = the string of the byte n[b]
+	unbox      // n[a] = r[a]
+	unboxChar
+	checkText // r[a] is a string
+	checkTable
+	checkSame // r[a] is value
+
+	add // n[a] = n[b] + n[c], and the next four in the order of the VM's opcodes
+	subtract
+	multiply
+	divide
+	modulo
+	minimum
+	maximum
+	negate // n[a] = -n[b]
+	floor
+	absolute
+	squareRoot
+	length // n[a] = #r[b]
+	byteAt // n[a] = r[b]:byte(n[c]), if n[d] is the same
+
+	ifEqual // n[b] == n[c]
+	ifLess
+	ifAtMost
+	ifTrue   // r[b]
+	choose   // n[a] = the second sum if n[b] and n[c] have a relation in d, or else the first
+	forLoop  // the index n[a], the limit n[b], the step n[c]
+	nextItem // ipairs: the table r[b], the index n[a]
+
+	getItem   // r[a] = r[b][n[c]]
+	getNumber // n[a] = r[b][n[c]]
+	setItem   // r[a][n[b]] = r[c]
 )

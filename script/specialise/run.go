@@ -17,7 +17,10 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 	r, n := t.Registers(f), th.numbersOf(f)
 	for {
 		suits := true
-		switch o = compute(o, r, n); o.does {
+		if n[literal] = o.k; o.does >= load {
+			o = compute(o, r, n, t.VM)
+		}
+		switch o.does {
 		case untranslated:
 			translate(o, f, view{t, r, n})
 			continue
@@ -72,13 +75,22 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			}
 		case getField:
 			suits = field(o, r)
+		case newTable:
+			r[o.a] = table.New(int(o.b), int(o.c))
 		case get:
-			var source *lua.LTable
-			if source, suits = r[o.b].(*lua.LTable); suits {
-				v := table.Get(source, r[o.c])
-				if suits = !table.IsNil(v) || table.IsNil(source.Metatable); suits {
-					r[o.a] = v
-				}
+			v := plainGet(r[o.b], r[o.c])
+			if suits = v != nil; suits {
+				r[o.a] = v
+			}
+		case getItem: // past the array
+			v := plainGet(r[o.b], t.Number(n[o.c]))
+			if suits = v != nil; suits {
+				r[o.a] = v
+			}
+		case getNumber: // past the array
+			var x lua.LNumber
+			if x, suits = plainGet(r[o.b], t.Number(n[o.c])).(lua.LNumber); suits {
+				n[o.a] = float64(x)
 			}
 		case setItem: // past the array, or with a metatable
 			target, ok := r[o.a].(*lua.LTable)
@@ -103,13 +115,24 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 		case ret:
 			t.Return(f, f.LocalBase+int(o.a), int(o.b))
 			return interp.Switched
-		default:
+		default: // the ops that may run any code
 			th.waiting[f.Idx] = o
-			if stop := callOut(t, f, o, r); stop != interp.Paused || th.waiting[f.Idx] == nil {
+			stop := interp.Paused
+			if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
+				f.Pc = o.pc
+				stop = t.Begin(function, f.LocalBase+int(o.a), int(o.b), int(o.c)-1)
+			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
+				f.Pc = o.pc
+				t.Step(f, stepper, int(o.a), int(o.c))
+			} else {
+				f.Pc = o.pc - 1
+				stop, _ = t.Interpret(f, 1)
+			}
+			if stop != interp.Paused || th.waiting[f.Idx] == nil {
 				return stop
 			}
 			r, n = t.Registers(f), th.numbersOf(f)
-			suits = o.other == nil || f.Pc == o.state.effects[o.pc-1].next
+			suits = o.other == nil || f.Pc == o.onward
 		}
 		if suits {
 			o = o.next
@@ -117,21 +140,6 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			o = o.other
 		}
 	}
-}
-
-// callOut does an instruction that may run any code, and leaves f's Pc where the VM would.
-func callOut(t *interp.Thread, f *layout.Frame, o *op, r *registers) interp.Stop {
-	if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
-		f.Pc = o.pc
-		return t.Begin(function, f.LocalBase+int(o.a), int(o.b), int(o.c)-1)
-	} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
-		f.Pc = o.pc
-		t.Step(f, stepper, int(o.a), int(o.c))
-		return interp.Paused
-	}
-	f.Pc = o.pc - 1
-	stop, _ := t.Interpret(f, 1)
-	return stop
 }
 
 func field(o *op, r *registers) bool {
@@ -147,4 +155,14 @@ func field(o *op, r *registers) bool {
 	}
 	r[o.a] = v
 	return true
+}
+
+// plainGet is object[key], or Go's nil unless a table answers for itself.
+func plainGet(object, key lua.LValue) lua.LValue {
+	if source, ok := object.(*lua.LTable); ok {
+		if v := table.Get(source, key); !table.IsNil(v) || table.IsNil(source.Metatable) {
+			return v
+		}
+	}
+	return nil
 }

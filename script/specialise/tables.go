@@ -1,6 +1,8 @@
 package specialise
 
 import (
+	"math"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
@@ -23,6 +25,8 @@ func (b *builder) access(a, x, y int) bool {
 		return b.global(a, string(b.proto.Constants[b.inst.Wide()].(lua.LString)))
 	case lua.OP_GETTABLE, lua.OP_GETTABLEKS:
 		return b.index(a, x, y)
+	case lua.OP_NEWTABLE:
+		b.produce(a, unknown, op{does: newTable, b: uint8(min(x, math.MaxUint8)), c: uint8(min(y, math.MaxUint8))})
 	case lua.OP_SELF:
 		return b.method(a, x, y)
 	case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
@@ -92,16 +96,15 @@ func (b *builder) index(a, object, key int) bool {
 	}
 	name, isName := b.nameIn(key)
 	known, _ := b.resolve(object)
-	n, _ := b.peek(key).(lua.LNumber)
-	switch listed := !table.IsNil(value) && item(source, float64(n)) != nil; {
+	switch {
 	case isName && known.kind == constant && b.isStandard(name, value) && b.trusted():
 		find := func(t *interp.Thread, _ *lua.LTable) lua.LValue { return t.Watch(source, name) }
 		return b.assume(a, assumption{find: find, source: source})
 	case isName:
 		b.produce(a, unknown, op{does: getField, b: b.boxed(object), name: name})
-	case listed && value.Type() == lua.LTNumber:
+	case is[lua.LNumber](b, key) && value.Type() == lua.LTNumber:
 		b.produce(a, numeric, op{does: getNumber, b: b.boxed(object), c: b.number(key)})
-	case listed && b.tries == 0:
+	case is[lua.LNumber](b, key):
 		b.produce(a, unknown, op{does: getItem, b: b.boxed(object), c: b.number(key)})
 	default:
 		b.produce(a, unknown, op{does: get, b: b.boxed(object), c: b.boxed(key)})

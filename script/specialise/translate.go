@@ -169,7 +169,7 @@ func (b *builder) callOut(o op) {
 		}
 	}
 	b.top, b.verified = 0, false
-	o.state = b.clone()
+	o.state, o.onward = b.clone(), b.next
 	if b.other != nowhere {
 		o.other = b.fork(b.other)
 	}

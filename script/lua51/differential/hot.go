@@ -24,6 +24,7 @@ local function peek() local name, v = debug.getlocal(2, 1); log(name, v); debug.
 
 var hotStatements = []string{
 	"$v = $n", "$v = $n", "$v = $v + $3", "$v = $v + ($b and 1 or 0)", "$v, $v = $n, $v", "$v = $e", "s = $s", "s, u = u, s",
+	"if $b then $v = $v + $3 end", "if $v < $m then $v = $v end", "if $v == $m then $v = $3 else $v = $v - $3 end",
 	"$d", "$d", "$d", "if $b then $B end", "if $b then $B else $B end", "if $b then $B elseif $b then $B end",
 	"$f", "$f", "$f", "$g", "do local n = 0; while n < 3 and $b do n = n + 1; $B end end",
 	"do local n = 0; repeat n = n + 1; local r = $b; $v = $n until r or n > 2 end",

@@ -82,6 +82,9 @@ func (t *Thread) Interpret(f *layout.Frame, budget int) (stop Stop, left int) {
 					continue
 				}
 			}
+		case lua.OP_NEWTABLE:
+			r[a] = table.New(inst.B(), inst.C())
+			continue
 		case lua.OP_ADD:
 			if x, y, ok := numbers(r, k, inst); ok {
 				r[a] = t.Number(float64(x + y))

@@ -50,6 +50,14 @@ func (vm *VM) Number(f float64) lua.LValue {
 	if vm.numbersLeft == 0 {
 		vm.numbers, vm.numbersLeft = new([slabSize]float64), slabSize
 	}
+	return vm.QuickNumber(f)
+}
+
+// CanBox reports whether QuickNumber may be called.
+func (vm *VM) CanBox() bool { return vm.numbersLeft > 0 }
+
+// QuickNumber is Number without a call of the allocator.
+func (vm *VM) QuickNumber(f float64) lua.LValue {
 	vm.numbersLeft--
 	slot := &vm.numbers[vm.numbersLeft%slabSize]
 	*slot = f

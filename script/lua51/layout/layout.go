@@ -81,7 +81,7 @@ type Upvalue struct {
 }
 
 // Table mirrors lua.LTable. Keys lists the keys of both maps in order of first
-// insertion, deleted ones too, and K2I holds each one's place in it.
+// insertion, deleted ones too, and K2I, if there is one, holds each one's place in it.
 type Table struct {
 	Metatable lua.LValue
 	Array     []lua.LValue

@@ -25,12 +25,34 @@ func setInArray(t *layout.Table, i int, value lua.LValue) bool {
 		return false
 	default:
 		t.Array = append(t.Array, value)
-		if t.Dict != nil {
+		if mayReach(t) {
 			takeFromHash(t, i)
 			absorbFollowers(t)
 		}
 	}
 	return true
+}
+
+// mayReach is false if the hash part has no keys from 1 up. That spares a list with an item 0 the hashing.
+func mayReach(t *layout.Table) bool {
+	if len(t.Keys) != 1 {
+		return t.Dict != nil
+	}
+	key, _ := t.Keys[0].(lua.LNumber)
+	return key >= 1
+}
+
+// CanPush reports whether Push does what an assignment to key would.
+func CanPush(list *lua.LTable, key float64) bool {
+	t := layout.OfTable(list)
+	return key == float64(len(t.Array)+1) && len(t.Array) < cap(t.Array) && IsNil(t.Metatable) && !mayReach(t)
+}
+
+// Push appends a value that is not nil.
+func Push(list *lua.LTable, value lua.LValue) {
+	t := layout.OfTable(list)
+	t.Array = t.Array[:len(t.Array)+1]
+	t.Array[len(t.Array)-1] = value
 }
 
 // growArray makes room for one more item, unless the array is nearly empty, as
@@ -77,7 +99,7 @@ func absorbFollowers(t *layout.Table) {
 
 // takeFromHash removes every trace of the key i from the hash part, and returns its value.
 func takeFromHash(t *layout.Table, i int) lua.LValue {
-	place, known := t.K2I[lua.LNumber(i)]
+	place, known := placeOf(t, lua.LNumber(i))
 	if !known {
 		return lua.LNil
 	}

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"slices"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/layout"
@@ -28,15 +30,41 @@ func remember(t *layout.Table, key lua.LValue) {
 	if t.Keys == nil {
 		t.Keys, t.K2I = make([]lua.LValue, 0, 4), map[lua.LValue]int{}
 	} else if len(t.Keys) >= live { // some were deleted, perhaps this one
-		if _, known := t.K2I[key]; known {
+		if _, known := placeOf(t, key); known {
 			return
 		}
 		if len(t.Keys) >= smallPart && len(t.Keys) > 2*live {
 			dropDeletedKeys(t)
 		}
 	}
-	t.K2I[key] = len(t.Keys)
 	t.Keys = append(t.Keys, key)
+	if t.K2I != nil {
+		t.K2I[key] = len(t.Keys) - 1
+	} else if len(t.Keys) > fewKeys {
+		indexKeys(t)
+	}
+}
+
+// fewKeys are searched in turn, which is quicker than making their index.
+const fewKeys = 8
+
+func indexKeys(t *layout.Table) {
+	t.K2I = make(map[lua.LValue]int, len(t.Keys))
+	for place, key := range t.Keys {
+		if !IsNil(key) {
+			t.K2I[key] = place
+		}
+	}
+}
+
+// placeOf finds a key, deleted or not, in the order of traversal.
+func placeOf(t *layout.Table, key lua.LValue) (place int, known bool) {
+	if t.K2I == nil {
+		place = slices.Index(t.Keys, key)
+		return place, place >= 0
+	}
+	place, known = t.K2I[key]
+	return place, known
 }
 
 // dropDeletedKeys may run only when a key is added: until then a traversal may
@@ -74,7 +102,7 @@ func (c *Cursor) Next(table *lua.LTable, after lua.LValue) (index int, key, valu
 		if c.place < len(t.Keys) && t.Keys[c.place] == after {
 			return c.scan(t, c.place+1)
 		}
-		if place, known := t.K2I[after]; known {
+		if place, known := placeOf(t, after); known {
 			return c.scan(t, place+1)
 		}
 		// A key is also unknown once Len has cut it off the array, or first has forgotten it.

@@ -6,6 +6,9 @@
 // in the hash part, where the library's RawGet does not look for it. The key
 // just past the array is never in the hash part, so 1..Len are all in the array.
 // Traversal takes the array first, then other keys in order of insertion.
+//
+// A table from New or a Shape has no index of its keys while they are few. The
+// library's RawSetString and Next need one, so they must not be used on it.
 package table
 
 import (
@@ -25,6 +28,19 @@ func orNil(v lua.LValue) lua.LValue {
 		return lua.LNil
 	}
 	return v
+}
+
+// New returns a table with room for so many items and names.
+func New(items, names int) *lua.LTable {
+	table := &lua.LTable{Metatable: lua.LNil}
+	t := layout.OfTable(table)
+	if t.Keys = make([]lua.LValue, 0, names); names > 0 {
+		t.StrDict = make(map[string]lua.LValue, names)
+	}
+	if items > 0 {
+		t.Array = make([]lua.LValue, 0, items)
+	}
+	return table
 }
 
 // FromList returns a table that owns items.
