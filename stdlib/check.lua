@@ -37,7 +37,8 @@ function check.choice(name, value, choices)
       return
     end
   end
-  check.fail('%s cannot be "%s"%s', name, tostring(value), blame.hint(tostring(value), choices))
+  local shown = type(value) == "table" and "a table" or '"' .. tostring(value) .. '"'
+  check.fail("%s cannot be %s%s", name, shown, blame.hint(tostring(value), choices))
 end
 
 ---Checks that a value, unless it is nil, is a whole number of at least `least`.
