@@ -2,7 +2,10 @@ package rows
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tfengine/tfengine/engine/records"
 )
@@ -64,6 +67,20 @@ func Identity(text records.Text) Keyer {
 			}
 		}
 		return key, nil
+	}
+}
+
+// Fingerprint shortens the keys that Identity makes of rows, which would hold each row a second time.
+// Different rows may then share a key; Reader.Distinct tells them apart.
+func Fingerprint(identity Keyer) Keyer {
+	short := []byte{byte(records.Opaque)}
+	return func(row *Row) ([]byte, error) {
+		key, err := identity(row)
+		if records.KindOf(key) != records.Opaque {
+			return key, err
+		}
+		short = binary.LittleEndian.AppendUint64(short[:1], xxh3.Hash(key))
+		return short, err
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -218,6 +219,34 @@ func (r *Reader) EachGroup(visit func(key []byte, next func() *Row) error) error
 		}
 	}
 	return r.Err()
+}
+
+// Distinct pushes the first of the sorted rows of each key, or of each identity if the key is a Fingerprint.
+func (r *Reader) Distinct(identity Keyer, next Push) error {
+	var first []byte
+	return r.EachGroup(func(key []byte, nextRow func() *Row) error {
+		if records.KindOf(key) != records.Opaque {
+			return next(nextRow())
+		}
+		var others []string
+		first = first[:0]
+		for row := nextRow(); row != nil; row = nextRow() {
+			switch whole, err := identity(row); {
+			case err != nil:
+				return err
+			case len(first) == 0:
+				first = append(first, whole...)
+			case bytes.Equal(whole, first) || slices.Contains(others, string(whole)):
+				continue
+			default:
+				others = append(others, string(whole))
+			}
+			if err := next(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 type unranked struct{ *Reader }

@@ -82,7 +82,9 @@ func (r *run) store(given spec) rows.Push {
 	file, o := r.create(given)
 	var key rows.Keyer
 	if !given.Has("sample") {
-		key = r.keyer(given)
+		if key = r.keyer(given); given.Get("key") == lua.LString("identity") {
+			key = rows.Fingerprint(key)
+		}
 	}
 	w, out := rows.NewFileWriter(file, o, key)
 	if r.finishing(out); o.Sort {

@@ -144,7 +144,7 @@ func (r *run) stored(given spec, next rows.Push) error {
 	if !given.Flag("distinct") {
 		return reader.Each(next)
 	}
-	return reader.EachGroup(func(_ []byte, first func() *rows.Row) error { return next(first()) })
+	return reader.Distinct(rows.Identity(r.text), next)
 }
 
 func (r *run) totals(given spec, next rows.Push) error {
