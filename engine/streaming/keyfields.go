@@ -28,6 +28,7 @@ type stretch struct {
 	firstField, firstByte int
 	lastField, lastByte   int
 	flags                 string
+	numeric, reversed     bool
 }
 
 // KeyFields picks parts of the text of a key, as the options of sort(1) do.
@@ -54,13 +55,17 @@ func ParseKeyFields(options, separator string) (*KeyFields, error) {
 			n, _ := strconv.Atoi(m[group]) // 0 if it was left out
 			return n
 		}
-		k.stretches = append(k.stretches, stretch{number(1), max(number(2), 1), number(4), number(5), m[3] + m[6]})
+		k.stretches = append(k.stretches, stretch{
+			firstField: number(1), firstByte: max(number(2), 1), lastField: number(4), lastByte: number(5), flags: m[3] + m[6],
+		})
 	}
 	if k.stretches == nil {
 		k.stretches = []stretch{{firstField: 1, firstByte: 1}}
 	}
 	for i := range k.stretches {
-		k.stretches[i].flags = cmp.Or(k.stretches[i].flags, flags)
+		s := &k.stretches[i]
+		s.flags = cmp.Or(s.flags, flags)
+		s.numeric, s.reversed = strings.Contains(s.flags, "n"), strings.Contains(s.flags, "r")
 	}
 	return k, nil
 }
@@ -82,13 +87,15 @@ func (k *KeyFields) bounds(text []byte, n int) (start, end int) {
 }
 
 func (k *KeyFields) cut(text []byte, s stretch) []byte {
-	start, _ := k.bounds(text, s.firstField)
-	end := len(text)
-	if s.lastField > 0 {
-		var lastStart int
-		if lastStart, end = k.bounds(text, s.lastField); s.lastByte > 0 {
-			end = min(lastStart+s.lastByte, len(text))
-		}
+	start, end := k.bounds(text, s.firstField)
+	lastStart := start
+	if s.lastField == 0 {
+		end = len(text)
+	} else if s.lastField != s.firstField {
+		lastStart, end = k.bounds(text, s.lastField)
+	}
+	if s.lastByte > 0 {
+		end = min(lastStart+s.lastByte, len(text))
 	}
 	return text[min(start+s.firstByte-1, end):end]
 }
@@ -101,11 +108,11 @@ func (k *KeyFields) pick(key []byte) (_ []byte, err error) {
 	k.selected = k.selected[:0]
 	for _, s := range k.stretches {
 		field := k.cut(k.text, s)
-		if strings.Contains(s.flags, "n") {
+		if s.numeric {
 			k.field = records.AppendNumber(k.field[:0], leadingNumber(field))
 			field = k.field
 		}
-		if strings.Contains(s.flags, "r") {
+		if s.reversed {
 			k.selected = records.AppendDescending(k.selected, field)
 		} else {
 			k.selected = records.AppendField(k.selected, field)
