@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -35,7 +37,8 @@ type splitter struct {
 	shared   *lua.LTable // the reading options of splits of whole files
 	size     int64
 	splits   *lua.LTable
-	thinning int64 // a cut split may keep only its start, as little as one part in this many
+	thinning int64 // a split may keep as little as one part in this many
+	phase    float64
 
 	pack                 []*data.Data
 	packBytes, packWorth int64
@@ -105,16 +108,58 @@ func (s *splitter) addWhole(d *data.Data, size int64) {
 }
 
 func (s *splitter) endPack() {
-	if len(s.pack) > 0 {
+	if len(s.pack) > 0 && (s.thinning == 1 || !s.thinPack()) {
 		s.add(data.Bundle(s.L, s.pack), s.packBytes, s.shared)
 	}
 	s.pack, s.packBytes, s.packWorth = nil, 0, 0
 }
 
+// nextPhase returns how far into a split the next file's heads lie. The phases spread
+// evenly, or else files that are each in order would all give the same keys.
+func (s *splitter) nextPhase() float64 {
+	phase := s.phase
+	s.phase = math.Mod(s.phase+math.Phi, 1)
+	return phase
+}
+
+// thinPack adds a range of one of the pack's files, or else leaves the pack starting at that file.
+func (s *splitter) thinPack() bool {
+	offset := int64(s.nextPhase() * float64(s.packBytes))
+	for len(s.pack) > 1 && offset >= data.Size(s.L, s.pack[0]) {
+		size := data.Size(s.L, s.pack[0])
+		s.pack, s.packBytes, offset = s.pack[1:], s.packBytes-size, offset-size
+	}
+	d, size := s.pack[0], data.Size(s.L, s.pack[0])
+	if size < 2*minSplitSize {
+		return false
+	}
+	cuts := s.cuts(d, size, max(size/s.thinning, minSplitSize))
+	if cuts.Offsets != nil {
+		after, _ := slices.BinarySearch(cuts.Offsets, offset+1)
+		s.addRange(d, cuts, min(max(after, 1), len(cuts.Offsets)-1)-1, s.readingOfPieces(cuts.Options))
+	}
+	return cuts.Offsets != nil
+}
+
 // cut adds the ranges of a large file, if it is of a kind that can be cut.
 func (s *splitter) cut(d *data.Data, size int64) bool {
-	if s.reading.Format == "files" || d.View.Part > 0 || d.View.Ranged || d.Origin.Kind == wire.Bundle {
+	stride := int(min(max(s.size/minHeadSize, 1), s.thinning))
+	cuts := s.cuts(d, size, s.size/int64(stride))
+	if cuts.Offsets == nil {
 		return false
+	}
+	s.endPack()
+	reading, ranges := s.readingOfPieces(cuts.Options), len(cuts.Offsets)-1
+	for i := int(s.nextPhase() * float64(min(stride, ranges))); i < ranges; i += stride {
+		s.addRange(d, cuts, i, reading)
+	}
+	return true
+}
+
+// cuts has no Offsets if the file must be read whole.
+func (s *splitter) cuts(d *data.Data, size, every int64) formats.Cuts {
+	if s.reading.Format == "files" || d.View.Part > 0 || d.View.Ranged || d.Origin.Kind == wire.Bundle {
+		return formats.Cuts{}
 	}
 	if size/s.size > maxSplits {
 		fail(s.L, "%s would make over %d splits; raise split_size", d.Name, maxSplits)
@@ -123,22 +168,20 @@ func (s *splitter) cut(d *data.Data, size int64) bool {
 	if s.reading.Format == "csv" {
 		cut = formats.CutCSV
 	}
-	stride := min(max(s.size/minHeadSize, 1), s.thinning)
-	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, s.size/stride)
-	if check(s.L, err); cuts.Offsets == nil || s.reading.SkipBad && !s.startsWell(d, cuts) {
-		return false
+	cuts, err := cut(d.Name, io.NewSectionReader(dataReader{s.L, d}, 0, size), s.reading.Options, every)
+	if check(s.L, err); cuts.Offsets != nil && s.reading.SkipBad && !s.startsWell(d, cuts) {
+		return formats.Cuts{}
 	}
-	s.endPack()
-	reading := s.readingOfPieces(cuts.Options)
-	for i := 0; i+1 < len(cuts.Offsets); i += int(stride) {
-		start, end := cuts.Offsets[i], cuts.Offsets[i+1]
-		split := s.add(d.Range(start, end-start), end-start, reading)
-		split.RawSetString("start", lua.LNumber(start))
-		if cuts.Options.Width > 0 {
-			split.RawSetString("width", lua.LNumber(cuts.Options.Width))
-		}
+	return cuts
+}
+
+func (s *splitter) addRange(d *data.Data, cuts formats.Cuts, i int, reading *lua.LTable) {
+	start, end := cuts.Offsets[i], cuts.Offsets[i+1]
+	split := s.add(d.Range(start, end-start), end-start, reading)
+	split.RawSetString("start", lua.LNumber(start))
+	if cuts.Options.Width > 0 {
+		split.RawSetString("width", lua.LNumber(cuts.Options.Width))
 	}
-	return true
 }
 
 // startsWell reports whether the first piece has a good record. If not, every

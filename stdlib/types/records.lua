@@ -81,7 +81,7 @@ function records.inputs(input) end
 ---@return integer size the input's estimated bytes of plain text, whatever the splits are
 function records.splits(input, options) end
 
----Like `splits`, but a large range of a file keeps only its start. It is for taking samples.
+---Like `splits`, but each keeps only a short stretch. It is for taking samples.
 ---@param input records.Input
 ---@param options? records.Splitting
 ---@return records.Split[] splits
