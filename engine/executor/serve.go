@@ -14,6 +14,7 @@ import (
 	"github.com/tfengine/tfengine/engine/link"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/store/blob"
+	"github.com/tfengine/tfengine/store/files"
 )
 
 const (
@@ -99,7 +100,8 @@ func (s *server) fit(a *Attempt) {
 		debug.SetMemoryLimit(budget - budget/8 + ballast)
 	}
 	if a.Task.Needs.Memory > 0 {
-		debug.FreeOSMemory() // what earlier tasks left must not count against this one
+		files.ForgetRecalled() // what earlier tasks left must not count against this one
+		debug.FreeOSMemory()
 	}
 	if a.CPUs != s.cpus {
 		s.cpus = a.CPUs

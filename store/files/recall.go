@@ -10,6 +10,15 @@ import (
 // keptFor is how long a Recall outlasts its last use: enough to reach the next task of a stage.
 const keptFor = 500 * time.Millisecond
 
+var recalls sync.Map // has each Recall that has been used as a key
+
+// ForgetRecalled empties every Recall.
+func ForgetRecalled() {
+	for r := range recalls.Range {
+		r.(interface{ forget() }).forget()
+	}
+}
+
 // Recall keeps what was last made of some files, for the tasks that follow in the same process.
 // A file that has been touched since is read again. The zero value is ready.
 type Recall[T any] struct {
@@ -48,6 +57,7 @@ func (r *Recall[T]) Get(sections []Section, room int64, load func() (T, error)) 
 		r.kept = append(r.kept, wanted)
 	}
 	if r.expiry == nil {
+		recalls.Store(r, nil)
 		r.expiry = time.AfterFunc(keptFor, r.forget)
 	}
 	r.expiry.Reset(keptFor)

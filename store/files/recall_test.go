@@ -25,3 +25,14 @@ func TestRecallFollowsTheFile(t *testing.T) {
 		}
 	}
 }
+
+func TestForgottenValuesAreMadeAgain(t *testing.T) {
+	var recall Recall[string]
+	for _, made := range []string{"first", "second"} {
+		ForgetRecalled()
+		got, _ := recall.Get([]Section{InMemory("file", []byte("x"))}, 100, func() (string, error) { return made, nil })
+		if got != made {
+			t.Errorf("got the %s value, not the %s", got, made)
+		}
+	}
+}
