@@ -3,6 +3,7 @@ package link
 import (
 	"bufio"
 	"sync"
+	"time"
 )
 
 // batchSize is how much Bulk hands to the connection at once, which idles briefly after each batch.
@@ -20,7 +21,8 @@ type batches struct {
 	filling, leaving []byte
 	gathered         int // in filling, before compression
 	sending          sync.WaitGroup
-	err              error // of leaving
+	took             time.Duration // to send leaving
+	err              error
 }
 
 var bulks = sync.Pool{New: func() any { return &Bulk{Writer: bufio.NewWriterSize(nil, MaxFrame)} }}
@@ -63,11 +65,16 @@ func (b *batches) send() error {
 	if b.sending.Wait(); b.err != nil {
 		return b.err
 	}
+	if b.took > 0 {
+		b.packer.linkRate = float64(len(b.leaving)) / b.took.Seconds()
+	}
 	b.filling, b.leaving, b.gathered = b.leaving[:0], b.filling, 0
 	b.sending.Go(func() {
 		b.frames.writing.Lock()
 		defer b.frames.writing.Unlock()
+		began := time.Now()
 		_, b.err = b.frames.conn.Write(b.leaving)
+		b.took = time.Since(began)
 	})
 	return nil
 }

@@ -27,8 +27,8 @@ const (
 	heartbeatSize = 16 * headerSize
 
 	smallestCompressed = 1 << 10
-	// After a frame that does not shrink, this many are not tried.
-	incompressiblePause = 15
+	// After a frame whose compression did not pay, this many are not tried.
+	pauseAfterMiss = 15
 )
 
 // Frames is a byte stream over a network connection. It compresses what
@@ -92,7 +92,10 @@ func (f *Frames) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-type packer struct{ untried int }
+type packer struct {
+	untried  int
+	linkRate float64 // bytes a second, or 0 if not known
+}
 
 // pack appends the frame that holds payload.
 func (p *packer) pack(frames, payload []byte) []byte {
@@ -100,11 +103,15 @@ func (p *packer) pack(frames, payload []byte) []byte {
 	if p.untried > 0 {
 		p.untried--
 	} else if len(payload) >= smallestCompressed {
-		body := len(frames) + headerSize
-		if size := len(s2.Encode(frames[body:cap(frames)], payload)); size < len(payload)*3/4 {
+		body, began := len(frames)+headerSize, time.Now()
+		size := len(s2.Encode(frames[body:cap(frames)], payload))
+		shrinks, outrunsLink := size < len(payload)*3/4, time.Since(began).Seconds()*p.linkRate < float64(len(payload)/2)
+		if !shrinks || !outrunsLink {
+			p.untried = pauseAfterMiss
+		}
+		if shrinks {
 			return binary.BigEndian.AppendUint32(frames, uint32(size)|compressedBit)[:body+size]
 		}
-		p.untried = incompressiblePause
 	}
 	return append(binary.BigEndian.AppendUint32(frames, uint32(len(payload))), payload...)
 }

@@ -122,3 +122,13 @@ func TestBulkCarriesAnyBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestCompressionPausesOnAFasterLink(t *testing.T) {
+	text := bytes.Repeat([]byte("text "), MaxFrame/5)
+	for linkRate, shrinks := range map[float64]bool{0: true, 1: true, 1e18: false} {
+		p := packer{linkRate: linkRate}
+		if p.pack(nil, text); len(p.pack(nil, text)) < len(text) != shrinks {
+			t.Errorf("at %g bytes a second, the second frame should shrink: %v", linkRate, shrinks)
+		}
+	}
+}
