@@ -19,6 +19,28 @@ type Cuts struct {
 	Offsets []int64
 	// Options is for reading the pieces. It holds what the start of the file said.
 	Options Options
+	cut     func(file *io.SectionReader, start, size int64) ([]int64, error)
+}
+
+// Narrow returns the whole records of about size bytes that lie about skip bytes into piece i.
+// It looks at two places only, as each may be a request to a distant store.
+func (c Cuts) Narrow(file io.ReaderAt, i int, skip, size int64) (start, end int64, err error) {
+	start, end = c.Offsets[i], c.Offsets[i+1]
+	endAfter := func(distance, otherwise int64) int64 {
+		var offsets []int64
+		if err == nil {
+			offsets, err = c.cut(io.NewSectionReader(file, 0, min(start+distance+size, end)), start, distance)
+		}
+		if len(offsets) > 2 {
+			return offsets[1]
+		}
+		return otherwise
+	}
+	if skip = min(skip, end-start-size); skip >= size {
+		start = endAfter(skip, start)
+	}
+	end = endAfter(size, end)
+	return start, end, err
 }
 
 // CutLines divides a file at the first line end after every size bytes. It reads only around the cuts.
@@ -29,7 +51,7 @@ func CutLines(name string, file *io.SectionReader, o Options, size int64) (Cuts,
 	}
 	o.Skip = 0
 	offsets, err := cutAtNewlines(file, lines.offset(), size)
-	return Cuts{offsets, o}, err
+	return Cuts{offsets, o, cutAtNewlines}, err
 }
 
 // CutCSV divides a file at the first row end after every size bytes. Only the
@@ -48,13 +70,14 @@ func CutCSV(name string, file *io.SectionReader, o Options, size int64) (Cuts, e
 		return Cuts{}, c.err
 	}
 	o.Skip, o.NoHeader, o.Names, o.Width, o.Separator = 0, true, c.Names, c.width, c.separator
-	var offsets []int64
-	if o.NoQuotes {
-		offsets, err = cutAtNewlines(file, start, size)
-	} else {
-		offsets, err = cutOutsideQuotes(file, start, size, c.separator)
+	cut := cutAtNewlines
+	if !o.NoQuotes {
+		cut = func(file *io.SectionReader, start, size int64) ([]int64, error) {
+			return cutOutsideQuotes(file, start, size, c.separator)
+		}
 	}
-	return Cuts{offsets, o}, err
+	offsets, err := cut(file, start, size)
+	return Cuts{offsets, o, cut}, err
 }
 
 // openToCut returns nil if the file cannot be cut.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -19,8 +18,7 @@ const (
 	minSplitSize = 64 << 10
 	maxSplitSize = 64 << 20
 	maxSplits    = 1_000_000
-	minHeadSize  = 1 << 20
-	maxThinning  = 32
+	maxHeadSize  = 1 << 20
 
 	// When sizes are chosen automatically, work is estimated in bytes of plain text.
 	costOfOpening    = 4 << 10
@@ -30,26 +28,26 @@ const (
 
 // splitter plans the splits of one input.
 type splitter struct {
-	L        *lua.LState
-	m        *module
-	given    options
-	reading  Reading
-	shared   *lua.LTable // the reading options of splits of whole files
-	size     int64
-	splits   *lua.LTable
-	thinning int64 // a split may keep as little as one part in this many
-	phase    float64
+	L         *lua.LState
+	m         *module
+	given     options
+	reading   Reading
+	shared    *lua.LTable // the reading options of splits of whole files
+	size      int64
+	splits    *lua.LTable
+	onlyHeads bool
+	phase     float64
 
 	pack                 []*data.Data
 	packBytes, packWorth int64
 }
 
-func (m *module) splits(L *lua.LState) int { return m.split(L, 1) }
-func (m *module) heads(L *lua.LState) int  { return m.split(L, maxThinning) }
+func (m *module) splits(L *lua.LState) int { return m.split(L, false) }
+func (m *module) heads(L *lua.LState) int  { return m.split(L, true) }
 
-func (m *module) split(L *lua.LState, thinning int64) int {
+func (m *module) split(L *lua.LState, onlyHeads bool) int {
 	o := optionsOf(L, L.Get(2), append([]string{"split_size", "tasks"}, readingOptions...)...)
-	s := &splitter{L: L, m: m, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0), thinning: thinning}
+	s := &splitter{L: L, m: m, given: o, reading: readingOf(o), splits: L.CreateTable(0, 0), onlyHeads: onlyHeads}
 	s.shared, s.reading.Text = s.copyReading(), m.text()
 	inputs := Inputs(L, L.Get(1))
 	sizes := make([]int64, len(inputs))
@@ -108,7 +106,7 @@ func (s *splitter) addWhole(d *data.Data, size int64) {
 }
 
 func (s *splitter) endPack() {
-	if len(s.pack) > 0 && (s.thinning == 1 || !s.thinPack()) {
+	if len(s.pack) > 0 && (!s.onlyHeads || !s.thinPack()) {
 		s.add(data.Bundle(s.L, s.pack), s.packBytes, s.shared)
 	}
 	s.pack, s.packBytes, s.packWorth = nil, 0, 0
@@ -133,25 +131,23 @@ func (s *splitter) thinPack() bool {
 	if size < 2*minSplitSize {
 		return false
 	}
-	cuts := s.cuts(d, size, max(size/s.thinning, minSplitSize))
+	cuts := s.cuts(d, size, size)
 	if cuts.Offsets != nil {
-		after, _ := slices.BinarySearch(cuts.Offsets, offset+1)
-		s.addRange(d, cuts, min(max(after, 1), len(cuts.Offsets)-1)-1, s.readingOfPieces(cuts.Options))
+		s.addRange(d, cuts, 0, float64(offset)/float64(size), s.readingOfPieces(cuts.Options))
 	}
 	return cuts.Offsets != nil
 }
 
 // cut adds the ranges of a large file, if it is of a kind that can be cut.
 func (s *splitter) cut(d *data.Data, size int64) bool {
-	stride := int(min(max(s.size/minHeadSize, 1), s.thinning))
-	cuts := s.cuts(d, size, s.size/int64(stride))
+	cuts := s.cuts(d, size, s.size)
 	if cuts.Offsets == nil {
 		return false
 	}
 	s.endPack()
-	reading, ranges := s.readingOfPieces(cuts.Options), len(cuts.Offsets)-1
-	for i := int(s.nextPhase() * float64(min(stride, ranges))); i < ranges; i += stride {
-		s.addRange(d, cuts, i, reading)
+	reading, phase := s.readingOfPieces(cuts.Options), s.nextPhase()
+	for i := range len(cuts.Offsets) - 1 {
+		s.addRange(d, cuts, i, phase, reading)
 	}
 	return true
 }
@@ -175,8 +171,14 @@ func (s *splitter) cuts(d *data.Data, size, every int64) formats.Cuts {
 	return cuts
 }
 
-func (s *splitter) addRange(d *data.Data, cuts formats.Cuts, i int, reading *lua.LTable) {
+func (s *splitter) addRange(d *data.Data, cuts formats.Cuts, i int, phase float64, reading *lua.LTable) {
 	start, end := cuts.Offsets[i], cuts.Offsets[i+1]
+	if s.onlyHeads {
+		var err error
+		size := min(max((end-start)/8, minSplitSize), maxHeadSize)
+		start, end, err = cuts.Narrow(dataReader{s.L, d}, i, int64(phase*float64(end-start)), size)
+		check(s.L, err)
+	}
 	split := s.add(d.Range(start, end-start), end-start, reading)
 	split.RawSetString("start", lua.LNumber(start))
 	if cuts.Options.Width > 0 {
