@@ -2,6 +2,7 @@ package specialise
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -147,12 +148,12 @@ func (b *builder) inlineMath(name string, a, count int) func() (results int) {
 		return nil
 	}
 	return func() int {
-		places := make([]uint8, max(count, 2))
+		places := []uint8{literal, literal} // an op with fewer operands ignores the rest
 		for i := range count {
-			places[i] = b.number(a + 1 + i)
+			places = slices.Insert(places, i, b.number(a+1+i))
 		}
 		o.b = places[0]
-		for _, o.c = range places[1:] { // nothing can fail from here on
+		for _, o.c = range places[1:max(count, 2)] { // nothing can fail from here on
 			b.produce(a, numeric, o)
 			o.b = uint8(a)
 		}

@@ -110,16 +110,19 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM) *op {
 				goto other
 			}
 		case choose:
-			x, y := n[o.b], n[o.c]
-			chosen := &o.sums[bit((bit(x < y)*less|bit(x == y)*equal)&o.d != 0)&1]
+			chosen := &o.sums[related(n[o.b], n[o.c], o.d)&1]
 			n[literal] = negativeZero
 			n[o.a] = n[chosen.place] + chosen.k
 		case forLoop:
-			step := n[o.c]
-			if i := n[o.a] + step; step > 0 && i <= n[o.b] || !(step > 0) && i >= n[o.b] {
+			if i := n[o.a] + n[o.c]; interp.Repeats(i, n[o.b], n[o.c]) {
 				n[o.a], n[o.a+3] = i, i
 				goto other
 			}
+		case runBatch:
+			if o.batch.rest == 0 {
+				return o
+			}
+			o.batch.rest--
 		case nextItem:
 			i := n[o.a] + 1
 			v := item(r[o.b], i)
@@ -167,4 +170,9 @@ func bit(set bool) uint8 {
 		return 1
 	}
 	return 0
+}
+
+// related is 1 if x and y have one of the relations, and otherwise 0.
+func related(x, y float64, relations uint8) uint8 {
+	return bit((bit(x < y)*less|bit(x == y)*equal)&relations != 0)
 }

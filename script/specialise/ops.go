@@ -15,7 +15,7 @@ type (
 // just below it, and the registers there, are spare: no function has so many.
 const literal = interp.Window - 1
 
-// op is one step of specialised code. It never changes once it is translated.
+// op is one step of specialised code. Once translated, it may be copied.
 type op struct {
 	does       action
 	a, b, c, d uint8
@@ -31,6 +31,7 @@ type op struct {
 	unary  func(float64) float64
 	binary func(a, b float64) float64
 	state  *state
+	batch  *batch
 }
 
 // action is what an op does. Below, r are the frame's registers and n its unboxed numbers.
@@ -96,9 +97,10 @@ const (
 	ifEqual // n[b] == n[c]
 	ifLess
 	ifAtMost
-	ifTrue   // r[b]
-	choose   // n[a] = the second sum if n[b] and n[c] have a relation in d, or else the first
-	forLoop  // the index n[a], the limit n[b], the step n[c]
+	ifTrue  // r[b]
+	choose  // n[a] = the second sum if n[b] and n[c] have a relation in d, or else the first
+	forLoop // the index n[a], the limit n[b], the step n[c]
+	runBatch
 	nextItem // ipairs: the table r[b], the index n[a]
 
 	getItem   // r[a] = r[b][n[c]]

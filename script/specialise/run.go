@@ -34,6 +34,8 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 		case jump:
 		case verify:
 			suits = o.state.holds(t, f.Fn)
+		case runBatch:
+			o.batch.run(r, n)
 		case box:
 			r[o.a] = t.Number(n[o.b])
 		case applyUnary:

@@ -198,6 +198,7 @@ func (b *builder) join() {
 		*b.hole = op{does: jump, next: first}
 	} else {
 		*b.hole = *first
+		addBatch(b.hole)
 	}
 	b.hole = nil
 }

@@ -17,6 +17,7 @@ string, G, emit = { byte = string.byte, sub = string.sub, len = string.len }, 2,
 local byte, floor, zero = string.byte, math.floor, #""
 local nan, minus, up, list, row, seen = zero / zero, -zero, 1, { 3, 1.5, 4, 1 }, { x = 1, y = "2", name = "ab" }, {}
 local obj, heir = setmetatable({}, Logged), setmetatable({ 7 }, { __index = { 8, 9, x = 5, get = function(_, v) return v end } })
+local long, many = ('abcab'):rep(3) .. 'd', { 5, 1, 0.1, 4, 4, 9, 1e15, 2, 6, 3, 5, minus, 7, '8', 9 }
 local function other(v) return 1, v end
 local function helper(v, w) if w then return v, w end return v end
 local function peek() local name, v = debug.getlocal(2, 1); log(name, v); debug.setlocal(2, 2, 6) end
@@ -26,7 +27,8 @@ var hotStatements = []string{
 	"$v = $n", "$v = $n", "$v = $v + $3", "$v = $v + ($b and 1 or 0)", "$v, $v = $n, $v", "$v = $e", "s = $s", "s, u = u, s",
 	"if $b then $v = $v + $3 end", "if $v < $m then $v = $v end", "if $v == $m then $v = $3 else $v = $v - $3 end",
 	"$d", "$d", "$d", "if $b then $B end", "if $b then $B else $B end", "if $b then $B elseif $b then $B end",
-	"$f", "$f", "$f", "$g", "do local n = 0; while n < 3 and $b do n = n + 1; $B end end",
+	"$l", "$l",
+	"$f", "$f", "$g", "do local n = 0; while n < 3 and $b do n = n + 1; $B end end",
 	"do local n = 0; repeat n = n + 1; local r = $b; $v = $n until r or n > 2 end",
 	"emit($e, $e)", "emit($v); if $b then error($e) end", "seen[$i] = $e", "seen[$s] = $n", "seen[s] = (seen[s] or 0) + 1", "seen[$n] = $v",
 	"t[1] = $n", "row.x = $n", "row[$s] = $n", "obj.k = $v", "up = $n", "G = $n",
@@ -35,6 +37,13 @@ var hotStatements = []string{
 	"do local function bump() $v = $n; return $v end; $v = bump() + $v end",
 	"$v, $v = helper($e, $e)", "$v, $v = $c", "$v = select('#', $c)", "if $b then $x end", "if $b then peek() end",
 	"if coroutine.running() then $v = coroutine.yield($v) end",
+}
+
+// plainSteps make up loops over i that have no effects.
+var plainSteps = []string{
+	"if $p ~= $p then $v = $v + 1 end", "if $p < $p then $v = $v - $3 else $v = $v + 2 end", "$v = $v + ($p <= $p and 1 or 0)",
+	"$v = $v + $p * $p", "$v = $v + math.abs($p - $p)", "local d = $p - $p; $v = $v + d ^ 2", "$v = $p", "$v = $v + $p", "$v = $p + $v",
+	"if $p > 98 then break end", "if long:sub(i, i) == long:sub(i + 1, i + 1) then $v = $v + 1 end", "if long:sub(i, 3) < 'b' then $v = 1 end",
 }
 
 var hotNumbers = []string{
@@ -134,6 +143,15 @@ func (h *hotFunction) part(letter byte) string {
 		return h.choose("$v < $v", hotConditions...)
 	case 'e':
 		return h.fill(h.pick("$n", "$n", "$m", "$s", "($b)", "nil", "t", "($v or $s)", "($v and $n)"))
+	case 'l':
+		loop := h.pick("for i = $3, $L do $P end", "for i = 1, $L, $3 + 1 do $P $P end", "local i = 1; while i <= $L do $P i = i + 1 end")
+		return h.fill("do local long = long; " + loop + " end")
+	case 'L':
+		return h.pick("9", "14", "#long", "#many", "9", "14", "#long", "#many", "300")
+	case 'P':
+		return h.fill(h.pick(plainSteps...)) + ";"
+	case 'p':
+		return h.fill(h.pick("i", "$v", "byte(long, i)", "long:byte(i + 1)", "many[i]", "#long"))
 	case 'x':
 		return h.pick(changes...)
 	case 'd':
@@ -144,7 +162,7 @@ func (h *hotFunction) part(letter byte) string {
 }
 
 func (h *hotFunction) declare() string {
-	name := h.word("a i j k")
+	name := h.word("a j k")
 	h.locals = append(slices.Clip(h.locals), name)
 	return name
 }

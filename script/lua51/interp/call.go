@@ -158,6 +158,10 @@ func (t *Thread) leave(f *layout.Frame, first, count int) {
 		t.reserve(t.reg.Top)
 	}
 	registers := t.reg.Array
+	if want == count && count > 8 {
+		copy(registers[f.ReturnBase:], registers[first:first+count])
+		want = 0
+	}
 	for i := range want {
 		if i < count {
 			registers[f.ReturnBase+i] = registers[first+i]

@@ -69,7 +69,7 @@ func (t *Thread) storeBatch(f *layout.Frame, inst opcode.Instruction) {
 		f.Pc++
 	}
 	offset := (batch - 1) * lua.FieldsPerFlush
-	copy(table.Extend(t.reg.Array[a].(*lua.LTable), offset+count)[offset:], t.reg.Array[a+1:a+1+count])
+	table.SetItems(t.reg.Array[a].(*lua.LTable), offset, t.reg.Array[a+1:a+1+count])
 }
 
 // prepareLoop checks a numeric for's three values, which may be strings.

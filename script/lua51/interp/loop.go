@@ -157,7 +157,7 @@ func (t *Thread) Interpret(f *layout.Frame, budget int) (stop Stop, left int) {
 			continue
 		case lua.OP_FORLOOP:
 			limit, step := r[a+1].(lua.LNumber), r[a+2].(lua.LNumber)
-			if i := r[a].(lua.LNumber) + step; step > 0 && i <= limit || !(step > 0) && i >= limit {
+			if i := r[a].(lua.LNumber) + step; Repeats(float64(i), float64(limit), float64(step)) {
 				v := t.Number(float64(i))
 				r[a], r[a+3] = v, v
 				pc += inst.Jump()

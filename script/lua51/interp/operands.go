@@ -51,3 +51,11 @@ func branch(code []uint32, pc int, taken bool) int {
 	}
 	return pc + 1
 }
+
+// Repeats reports whether a numeric for goes on with the index i.
+func Repeats(i, limit, step float64) bool {
+	if step > 0 {
+		return i <= limit
+	}
+	return i >= limit
+}

@@ -162,9 +162,14 @@ func (t *Thread) Push(v lua.LValue) int {
 
 // PushAll puts values on the stack and returns how many they are.
 func (t *Thread) PushAll(values ...lua.LValue) int {
-	t.reserve(t.reg.Top + len(values))
-	t.reg.Top += copy(t.reg.Array[t.reg.Top:], values)
-	return len(values)
+	return copy(t.PushRoom(len(values)), values)
+}
+
+// PushRoom pushes count registers, for the caller to fill at once.
+func (t *Thread) PushRoom(count int) []lua.LValue {
+	t.reserve(t.reg.Top + count)
+	t.reg.Top += count
+	return t.reg.Array[t.reg.Top-count : t.reg.Top]
 }
 
 // Pop takes the top value off the stack.

@@ -58,11 +58,19 @@ func Slice(s string, first, last int) string {
 func byteCodes(t *interp.Thread) int {
 	s, first := t.CheckString(1), t.OptInt(2, 1)
 	s = Slice(s, first, t.OptInt(3, first))
-	for i := range len(s) {
-		t.Push(t.Int(int(s[i])))
+	for i, results := 0, t.PushRoom(len(s)); i < len(results); i++ {
+		results[i] = codes[s[i]]
 	}
 	return len(s)
 }
+
+// codes holds the numbers of all bytes, boxed.
+var codes = func() (all [256]lua.LValue) {
+	for code := range all {
+		all[code] = lua.LNumber(code)
+	}
+	return all
+}()
 
 func fromCodes(t *interp.Thread) int {
 	text := t.Scratch

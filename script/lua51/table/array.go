@@ -113,6 +113,15 @@ func takeFromHash(t *layout.Table, i int) lua.LValue {
 // Extend makes the array reach the key n, and returns it.
 func Extend(t *lua.LTable, n int) []lua.LValue { return extend(layout.OfTable(t), n) }
 
+// SetItems stores items under the keys after offset.
+func SetItems(list *lua.LTable, offset int, items []lua.LValue) {
+	if t := layout.OfTable(list); t.Dict == nil && offset == len(t.Array) {
+		t.Array = append(t.Array, items...)
+	} else {
+		copy(extend(t, offset+len(items))[offset:], items)
+	}
+}
+
 func extend(t *layout.Table, n int) []lua.LValue {
 	t.Array = slices.Grow(t.Array, max(0, n-len(t.Array)))
 	for len(t.Array) < n {
