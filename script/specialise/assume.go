@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
 )
 
 const (
@@ -55,37 +56,26 @@ func (b *builder) assume(r int, made assumption) bool {
 	return b.done()
 }
 
-// holds checks the assumptions for a closure, and discards the code if one is wrong.
-func (c *code) holds(t *interp.Thread, closure *lua.LFunction) bool {
-	for i := range c.upvalues {
-		if assumed := &c.upvalues[i]; !identical(closure.Upvalues[assumed.upvalue].Value(), assumed.value) {
+func (a *assumption) holdsIn(closure *lua.LFunction) bool {
+	return layout.Identity(closure.Upvalues[a.upvalue].Value()) == layout.Identity(a.value)
+}
+
+// recheck looks at all assumptions for a closure, and discards the code if one is wrong.
+func (c *code) recheck(t *interp.Thread, closure *lua.LFunction) bool {
+	for _, assumed := range c.upvalues {
+		if !assumed.holdsIn(closure) {
 			c.discard(assumed.pc)
 			return false
 		}
 	}
-	return c.epoch == t.Epoch && c.env == closure.Env || c.fieldsHold(t, closure.Env)
-}
-
-func (c *code) fieldsHold(t *interp.Thread, env *lua.LTable) bool {
 	for _, assumed := range c.fields {
-		if assumed.find(t, env) != assumed.value {
+		if assumed.find(t, closure.Env) != assumed.value {
 			c.discard(assumed.pc)
 			return false
 		}
 	}
-	c.env, c.epoch = env, t.Epoch
+	c.env, c.epoch = closure.Env, t.Epoch
 	return true
-}
-
-// identical is a quicker == for a value and a table or function.
-func identical(v, reference lua.LValue) bool {
-	if function, ok := v.(*lua.LFunction); ok {
-		other, _ := reference.(*lua.LFunction)
-		return function == other
-	}
-	object, ok := v.(*lua.LTable)
-	other, _ := reference.(*lua.LTable)
-	return ok && object == other
 }
 
 // discard sends the function back to the VM for a while, because of the instruction at pc.

@@ -6,6 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
 	"github.com/tfengine/tfengine/script/lua51/library"
 	"github.com/tfengine/tfengine/script/lua51/number"
 	"github.com/tfengine/tfengine/script/lua51/table"
@@ -14,7 +15,7 @@ import (
 // compute runs ops until it meets one that needs a Go call, and returns that. Making
 // none itself, it keeps all it needs in machine registers.
 // A case that breaks goes on with next.
-func compute(o *op, r *registers, n *numbers, vm *interp.VM) *op {
+func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunction) *op {
 	_, _ = r[0], n[0] // check for nil only once
 	for {
 		n[literal] = o.k
@@ -53,7 +54,7 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM) *op {
 				goto other
 			}
 		case checkSame:
-			if !identical(r[o.a], o.value) {
+			if layout.Identity(r[o.a]) != layout.Identity(o.value) {
 				goto other
 			}
 		case add:
@@ -131,6 +132,18 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM) *op {
 			}
 			n[o.a], n[o.a+1], r[o.a+2] = i, i, *v
 			goto other
+		case verify:
+			c := o.state.code
+			for i := range c.upvalues {
+				if !c.upvalues[i].holdsIn(closure) {
+					return o
+				}
+			}
+			if c.epoch != vm.Epoch || c.env != closure.Env {
+				return o
+			}
+		case getUpvalue:
+			r[o.a] = closure.Upvalues[o.b].Value()
 		case getItem:
 			v := item(r[o.b], n[o.c])
 			if v == nil || table.IsNil(*v) {

@@ -40,8 +40,7 @@ type action uint8
 const (
 	untranslated action = iota // has only its state
 	jump
-	leave  // to the VM
-	verify // the assumptions
+	leave // to the VM
 
 	applyUnary  // n[a] = unary(n[b])
 	applyBinary // n[a] = binary(n[b], n[c])
@@ -52,14 +51,13 @@ const (
 	ifTextLess // r[b] < r[c]
 	checkPlain // no __eq has a say between r[b] and r[c]
 
-	getUpvalue // r[a] = upvalue b
-	setUpvalue
-	getGlobal // r[a] = name
-	getField  // r[a] = r[b].name
-	newTable  // r[a], for b items and c names
-	get       // r[a] = r[b][r[c]]
-	set       // r[a][r[b]] = r[c]
-	appendTo  // table.insert(r[a], r[c])
+	setUpvalue // upvalue b = r[a]
+	getGlobal  // r[a] = name
+	getField   // r[a] = r[b].name
+	newTable   // r[a], for b items and c names
+	get        // r[a] = r[b][r[c]]
+	set        // r[a][r[b]] = r[c]
+	appendTo   // table.insert(r[a], r[c])
 
 	setTop    // open results end before a
 	ret       // b values from r[a]
@@ -103,7 +101,9 @@ const (
 	runBatch
 	nextItem // ipairs: the table r[b], the index n[a]
 
-	getItem   // r[a] = r[b][n[c]]
-	getNumber // n[a] = r[b][n[c]]
-	setItem   // r[a][n[b]] = r[c]
+	verify     // the assumptions
+	getUpvalue // r[a] = upvalue b
+	getItem    // r[a] = r[b][n[c]]
+	getNumber  // n[a] = r[b][n[c]]
+	setItem    // r[a][n[b]] = r[c]
 )

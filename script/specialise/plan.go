@@ -72,10 +72,15 @@ func plan(turn []stage) *batch {
 			return nil
 		}
 	}
+	for _, sum := range p.carried { // the next turn must get just what the sum made
+		if &p.columns[sum.place][0] != &sum.column[1] {
+			return nil
+		}
+	}
 	for place := range p.changes {
 		p.results = append(p.results, placed{p.columns[place], place})
 	}
-	if p.expected = maxTurns; len(p.owed) > 0 || len(p.carried) == 0 {
+	if p.expected = maxTurns; len(p.carried) == 0 {
 		return nil
 	}
 	return &p.batch

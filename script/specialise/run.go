@@ -12,13 +12,13 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
-// run runs the frame f from o on, until it calls a Lua function, returns, yields or is handed to the VM.
+// run runs the frame f from o on, with the hot functions that it calls, until it returns or yields or the VM must take over.
 func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
-	r, n := t.Registers(f), th.numbersOf(f)
+	r, n, first := t.Registers(f), th.numbersOf(f), f
 	for {
 		suits := true
 		if n[literal] = o.k; o.does >= load {
-			o = compute(o, r, n, t.VM)
+			o = compute(o, r, n, t.VM, f.Fn)
 		}
 		switch o.does {
 		case untranslated:
@@ -33,7 +33,7 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			return stop
 		case jump:
 		case verify:
-			suits = o.state.holds(t, f.Fn)
+			suits = o.state.recheck(t, f.Fn)
 		case runBatch:
 			o.batch.run(r, n)
 		case box:
@@ -66,8 +66,6 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			if v := table.GetInt(r[o.b].(*lua.LTable), i); !table.IsNil(v) {
 				n[o.a], n[o.a+1], r[o.a+2], suits = float64(i), float64(i), v, false
 			}
-		case getUpvalue:
-			r[o.a] = f.Fn.Upvalues[o.b].Value()
 		case setUpvalue:
 			f.Fn.Upvalues[o.b].SetValue(r[o.a])
 		case getGlobal:
@@ -116,13 +114,24 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			t.SetTop(f, int(o.a))
 		case ret:
 			t.Return(f, f.LocalBase+int(o.a), int(o.b))
-			return interp.Switched
+			if f == first || th.waiting[f.Idx-1] == nil {
+				return interp.Switched
+			}
+			f = f.Parent
+			r, n, o = t.Registers(f), th.numbersOf(f), th.waiting[f.Idx]
 		default: // the ops that may run any code
 			th.waiting[f.Idx] = o
 			stop := interp.Paused
 			if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
 				f.Pc = o.pc
 				stop = t.Begin(function, f.LocalBase+int(o.a), int(o.b), int(o.c)-1)
+				if stop == interp.Switched {
+					if callee := o.state.functionOf(function.Proto); callee.cold == 0 && th.makeRoom(t, t.Frame()) {
+						f, o = t.Frame(), callee.entry(0)
+						r, n, th.waiting[f.Idx] = t.Registers(f), th.numbersOf(f), nil
+						continue
+					}
+				}
 			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
 				f.Pc = o.pc
 				t.Step(f, stepper, int(o.a), int(o.c))

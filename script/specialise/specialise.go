@@ -151,17 +151,21 @@ func (s *Specialiser) Run(t *interp.Thread, f *layout.Frame) interp.Stop {
 			return stop
 		}
 	}
-	if !t.MakeRoom(f) {
+	if !th.makeRoom(t, f) {
 		stop, _ := t.Interpret(f, math.MaxInt)
 		return stop
 	}
+	return th.run(t, f, fn.entry(f.Pc))
+}
+
+func (th *thread) makeRoom(t *interp.Thread, f *layout.Frame) bool {
 	if f.LocalBase+interp.Window > len(th.numbers) {
 		th.numbers = append(th.numbers, make([]float64, f.LocalBase+interp.Window)...)
 	}
 	if f.Idx >= len(th.waiting) {
 		th.waiting = append(th.waiting, make([]*op, f.Idx+1)...)
 	}
-	return th.run(t, f, fn.entry(f.Pc))
+	return t.MakeRoom(f)
 }
 
 // Settle implements interp.Tier. The frame will go on in the VM.

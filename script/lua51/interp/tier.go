@@ -41,6 +41,9 @@ func (t *Thread) MakeRoom(f *layout.Frame) bool {
 	return true
 }
 
+// Frame returns the current frame.
+func (t *Thread) Frame() *layout.Frame { return t.state.CurrentFrame }
+
 // Registers returns the Window of f. A call may move it.
 func (t *Thread) Registers(f *layout.Frame) *[Window]lua.LValue {
 	return (*[Window]lua.LValue)(t.reg.Array[f.LocalBase:])

@@ -121,6 +121,9 @@ func methodsOf(v lua.LValue) unsafe.Pointer { return (*boxed)(unsafe.Pointer(&v)
 
 var numberMethods, stringMethods = methodsOf(lua.LNumber(0)), methodsOf(lua.LString(""))
 
+// Identity is the same for a table or function and no other value. It is quicker to compare than they are.
+func Identity(v lua.LValue) unsafe.Pointer { return (*boxed)(unsafe.Pointer(&v)).data }
+
 // BoxNumber makes a value of a number that is already on the heap and will never change.
 func BoxNumber(f *float64) lua.LValue {
 	return *(*lua.LValue)(unsafe.Pointer(&boxed{numberMethods, unsafe.Pointer(f)}))

@@ -19,6 +19,11 @@ func sortTable(t *interp.Thread) int {
 		return 0
 	}
 	items := slices.Clone(table.List(target)) // the order may change the table, or fail half way
+	for i, item := range items {
+		if n, ok := item.(lua.LNumber); ok { // side by side in memory, they are read faster
+			items[i] = t.Number(float64(n))
+		}
+	}
 	mergeSort(items, make([]lua.LValue, len(items)/2), less)
 	copy(table.Extend(target, len(items)), items)
 	return 0
