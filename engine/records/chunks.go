@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	minChunk = 1 << 10
-	maxChunk = 256 << 10
+	minChunk     = 1 << 10
+	maxChunk     = 256 << 10
+	readiedAhead = 8 << 10
 )
 
 // chunkPools holds free chunks by the bit length of their size. Reusing them
@@ -32,6 +33,7 @@ func chunkSizeFor(memory, partitions int) int {
 type bucket struct {
 	chunks [][]byte
 	count  int
+	ready  int // how much of the last chunk has been cleared
 }
 
 // add stores a record and returns the number of bytes newly allocated.
@@ -43,8 +45,13 @@ func (b *bucket) add(key, value []byte, chunkSize int) (allocated int) {
 		} else {
 			b.chunks = append(b.chunks, newChunk(chunkSize))
 		}
-		last++
+		last, b.ready = last+1, 0
 		allocated = cap(b.chunks[last])
+	}
+	if c := b.chunks[last]; len(c)+need > b.ready {
+		// Clearing brings the space into the cache at once. The processor does not follow the writes to many buckets.
+		b.ready = min(len(c)+need+readiedAhead, cap(c))
+		clear(c[len(c):b.ready])
 	}
 	b.chunks[last] = appendRecord(b.chunks[last], key, value)
 	b.count++
