@@ -30,6 +30,9 @@ func (r *Run) Whole(label string, descending bool) Keyer {
 	}
 	key, aligned := r.Key(label, []*Column{column}), r.Aligned(label+" key")
 	return func(row *Row) ([]byte, error) {
+		if row.Form == Plain && !descending && records.KindOf(row.Cells[0]) == records.KindOf(key.firsts[0].Cell) {
+			return row.Cells[0], nil
+		}
 		if err := aligned(row); err != nil {
 			return nil, err
 		}
