@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -92,6 +93,24 @@ func (d *Depot) Drop(id blob.ID) {
 	}
 	d.bands.forget(id)
 	d.Blobs.Remove(id)
+}
+
+// DropAll drops several at a time, because freeing the pages of a large file takes long.
+func (d *Depot) DropAll(ids []blob.ID) {
+	const lanes = 4
+	if len(ids) == 0 {
+		return
+	}
+	var others sync.WaitGroup
+	for share := range slices.Chunk(ids[1:], len(ids)/lanes+1) {
+		others.Go(func() {
+			for _, id := range share {
+				d.Drop(id)
+			}
+		})
+	}
+	d.Drop(ids[0])
+	others.Wait()
 }
 
 // Tidy removes what only the run that has ended could use: its copies of the

@@ -134,9 +134,7 @@ func (m *Master) perform(effects supervisor.Effects) {
 		return
 	}
 	// Before the orders, which may have a local worker make the same blob again.
-	for _, id := range effects.Drops {
-		m.depot.Drop(id)
-	}
+	m.depot.DropAll(effects.Drops)
 	for _, addressed := range effects.Orders {
 		if l := m.links[addressed.Worker]; l != nil {
 			l.Send(addressed.Orders)

@@ -99,9 +99,7 @@ func (s *session) obey() *wire.Bye {
 		if err != nil || slices.ContainsFunc(orders.Assign, s.worker.isImpossible) {
 			return nil
 		}
-		for _, id := range orders.Drop {
-			s.depot.Drop(id)
-		}
+		s.depot.DropAll(orders.Drop)
 		if orders.Bye != nil {
 			return orders.Bye
 		}
