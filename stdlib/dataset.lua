@@ -314,11 +314,7 @@ local function write_parts(job, dataset, target, kind, sink)
   end
   local stored = job:run(stream, { op = "store" })
   take_columns(job, dataset, sink, stored)
-  stream = job:reread(stored)
-  if is_parquet and kind == "file" then
-    stream[1].each = { stream[1].each } -- one task writes the whole file
-  end
-  return job:run(stream, sink)
+  return job:run(job:reread(stored), sink)
 end
 
 local HAS_HEADER = { csv = true, tsv = true }
@@ -346,13 +342,24 @@ function Dataset:write(dir, format)
   end)
 end
 
+local function concat_parquet(job, parts, sink)
+  local spec = { input = parts, output = { name = "whole" }, columns = sink.columns, types = sink.types }
+  local whole =
+    { send(RunTask { name = "concat parquet", fn = rows.concat_parquet, args = { spec } }):wait().outputs.whole }
+  job.temporary[whole] = true
+  return whole
+end
+
 function Dataset:save(file)
   local format, compression = rows.format_of(file)
   return with_job(function(job)
     local sink = { op = "write", format = format, compression = compression }
     local written = write_parts(job, self, file, "file", sink)
-    local header = { HAS_HEADER[format] and write_header(job, sink) or nil }
-    send(MoveData { data = records.bundle(tables.joined(header, written.parts)), to = file }):wait()
+    local parts = tables.joined({ HAS_HEADER[format] and write_header(job, sink) or nil }, written.parts)
+    if format == "parquet" and #parts ~= 1 then
+      parts = concat_parquet(job, parts, sink)
+    end
+    send(MoveData { data = #parts == 1 and parts[1] or records.bundle(parts), to = file, drop = true }):wait()
     return written.count
   end)
 end

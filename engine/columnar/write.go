@@ -57,6 +57,10 @@ func (quickSnappy) Encode(dst, src []byte) ([]byte, error) {
 	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }
 
+func newFile(to io.Writer, names, types []string) *parquet.GenericWriter[any] {
+	return parquet.NewGenericWriter[any](to, schemaOf(names, types), parquet.Compression(quickSnappy{&parquet.Snappy}))
+}
+
 // A writer hands values to the library a column at a time.
 type writer struct {
 	file         *parquet.GenericWriter[any]
@@ -72,7 +76,7 @@ type writer struct {
 // Write returns what writes rows that have exactly the named columns, whose types are among TypeNames.
 func Write(run *rows.Run, to io.Writer, names, types []string, text records.Text) rows.Push {
 	w := &writer{names: names, types: types, text: text, room: run.Storage.Memory / 4, waiting: make([][]parquet.Value, len(names))}
-	w.file = parquet.NewGenericWriter[any](to, schemaOf(names, types), parquet.Compression(quickSnappy{&parquet.Snappy}))
+	w.file = newFile(to, names, types)
 	run.AtEnd(w.file.Close)
 	run.AtEnd(w.flush)
 	return w.push

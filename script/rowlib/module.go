@@ -23,12 +23,13 @@ import (
 
 // Open returns the module's table.
 func Open(L *lua.LState) *lua.LTable {
-	module := L.CreateTable(0, 6)
+	module := L.CreateTable(0, 7)
 	module.RawSetString("run", L.NewFunction(runSteps))
 	module.RawSetString("total", L.NewFunction(total))
 	module.RawSetString("needs", L.NewFunction(needs))
 	module.RawSetString("describe", L.NewFunction(describe))
 	module.RawSetString("parquet_splits", L.NewFunction(parquetSplits))
+	module.RawSetString("concat_parquet", L.NewFunction(concatParquet))
 	module.RawSetString("format_of", L.NewFunction(formatOfFile))
 	return module
 }

@@ -27,13 +27,8 @@ func (r *run) write(given spec) rows.Push {
 	names, format := given.Texts("columns"), given.Choice("format", "text", "csv", "tsv", "jsonl", "parquet")
 	var push rows.Push
 	if format == "parquet" {
-		types := given.Texts("types")
-		if len(names) == 0 { // a Parquet file needs a column
-			names, types = rows.Value.Names, columnar.TypeNames[:1]
-		}
-		if len(types) != len(names) || slices.ContainsFunc(types, func(t string) bool { return !slices.Contains(columnar.TypeNames, t) }) {
-			given.Refuse("types", fmt.Sprintf("one of %q for each of the columns", columnar.TypeNames))
-		}
+		var types []string
+		names, types = parquetColumns(given)
 		push = columnar.Write(r.Run, file, names, types, r.text)
 	} else {
 		push = r.writeLines(r.compressing(file, given), r.formatOf(format))
@@ -57,6 +52,25 @@ func (r *run) write(given spec) rows.Push {
 	default:
 		return counted
 	}
+}
+
+func parquetColumns(given spec) (names, types []string) {
+	if names, types = given.Texts("columns"), given.Texts("types"); len(names) == 0 { // a Parquet file needs a column
+		return rows.Value.Names, columnar.TypeNames[:1]
+	}
+	if len(types) != len(names) || slices.ContainsFunc(types, func(t string) bool { return !slices.Contains(columnar.TypeNames, t) }) {
+		given.Refuse("types", fmt.Sprintf("one of %q for each of the columns", columnar.TypeNames))
+	}
+	return names, types
+}
+
+func concatParquet(L *lua.LState) int {
+	r, given := &run{Run: rows.NewRun(recordlib.Storage(L)), L: L}, recordlib.OptionsOf(L, L.CheckTable(1), "input", "output", "columns", "types")
+	file, _ := r.create(given)
+	task.ExpectPublishing(file)
+	names, types := parquetColumns(given)
+	r.check(r.Finish(columnar.Concat(file, r.sections(given.Get("input")), names, types)))
+	return 0
 }
 
 func (r *run) compressing(file io.Writer, given spec) io.Writer {

@@ -45,6 +45,10 @@ function rows.describe(steps) end
 ---@return table[], integer
 function rows.parquet_splits(input, split_size) end
 
+---In a task, writes one Parquet file of several that the sink `write` made with these columns and types.
+---@param spec { input: records.Input, output: { name: string }, columns: string[], types: string[] }
+function rows.concat_parquet(spec) end
+
 ---Returns the format and the compression that a file's name asks for.
 ---@param file string
 ---@return rows.Format, "none"|"gz"|"zst"
