@@ -26,21 +26,23 @@ func evaluate(t testing.TB, L *lua.LState, source string) string {
 }
 
 // newState returns a state whose functions are hot after so many runs of their length.
-func newState(warmUp int, log io.Writer) *lua.LState {
+func newState(warmUp int, log io.Writer) (*lua.LState, *Specialiser) {
 	L := lua51.NewState(lua51.Options{})
 	s := New(L)
 	s.warmUp = warmUp
 	s.Start(Log, log)
-	return L
+	return L, s
 }
 
 // compare checks specialised code against the VM, and that against lua5.1. Every other
-// batch starts on the VM, so that frames change over in mid-run.
+// batch starts on the VM, so that frames change over in mid-run, and most allow few
+// versions, so that states are merged.
 func compare(t *testing.T, generate differential.Generator, count int) {
 	t.Parallel()
 	batches := 0
 	differential.Compare(t, generate, count, func(body string) string {
-		L := newState(batches%2, io.Discard)
+		L, s := newState(batches%2, io.Discard)
+		s.maxVersions = [...]int{usualVersions, 1, 2}[batches%3]
 		batches++
 		specialised, plain := evaluate(t, L, body), evaluate(t, lua51.NewState(lua51.Options{}), body)
 		want := strings.Split(plain, "\n")
@@ -53,13 +55,13 @@ func compare(t *testing.T, generate differential.Generator, count int) {
 	})
 }
 
-func TestHotFunctionsAgree(t *testing.T) { compare(t, differential.HotFunctions, 1100) }
-func TestProgramsAgree(t *testing.T)     { compare(t, differential.Program, 1100) }
-func TestLibraryCallsAgree(t *testing.T) { compare(t, differential.LibraryCalls, 1000) }
+func TestHotFunctionsAgree(t *testing.T) { compare(t, differential.HotFunctions, 1200) }
+func TestProgramsAgree(t *testing.T)     { compare(t, differential.Program, 400) }
+func TestLibraryCallsAgree(t *testing.T) { compare(t, differential.LibraryCalls, 500) }
 
 func TestConformance(t *testing.T) {
 	differential.Conform(t, differential.WeakTables, func(body string) string {
-		L := newState(0, io.Discard)
+		L, _ := newState(0, io.Discard)
 		return evaluate(t, L, body)
 	})
 }

@@ -31,6 +31,8 @@ type op struct {
 	unary  func(float64) float64
 	binary func(a, b float64) float64
 	state  *state
+	callee *code // of the latest call, and where it starts
+	entry  *op
 	batch  *batch
 }
 

@@ -124,14 +124,15 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			stop := interp.Paused
 			if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
 				f.Pc = o.pc
-				stop = t.Begin(function, f.LocalBase+int(o.a), int(o.b), int(o.c)-1)
-				if stop == interp.Switched {
-					if callee := o.state.functionOf(function.Proto); callee.cold == 0 && th.makeRoom(t, t.Frame()) {
-						f, o = t.Frame(), callee.entry(0)
+				base, nargs, nresults := f.LocalBase+int(o.a), int(o.b), int(o.c)-1
+				if !function.IsG && o.knows(function.Proto) && f.Idx+1 < len(th.waiting) && base+interp.Window < len(th.numbers) {
+					if callee := t.BeginInRoom(function, base, nargs, nresults); callee != nil {
+						f, o = callee, o.entry
 						r, n, th.waiting[f.Idx] = t.Registers(f), th.numbersOf(f), nil
 						continue
 					}
 				}
+				stop = t.Begin(function, base, nargs, nresults)
 			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
 				f.Pc = o.pc
 				t.Step(f, stepper, int(o.a), int(o.c))
@@ -151,6 +152,20 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			o = o.other
 		}
 	}
+}
+
+// knows reports whether a call's entry is that of p, which it is if p is hot.
+func (o *op) knows(p *lua.FunctionProto) bool {
+	return o.callee != nil && o.callee.proto == p && o.callee.code == o.callee || o.learn(p)
+}
+
+func (o *op) learn(p *lua.FunctionProto) bool {
+	fn := o.state.functionOf(p)
+	if fn.cold == 0 {
+		o.entry = fn.entry(0)
+		o.callee = fn.code
+	}
+	return fn.cold == 0
 }
 
 func field(o *op, r *registers) bool {

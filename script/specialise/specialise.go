@@ -10,13 +10,15 @@
 // an error or call a metamethod, the VM does in the same frame. So nothing is ever
 // done twice or undone, and messages, lines and tracebacks are the VM's own.
 //
-//	flow       which registers an instruction uses, and which are live
-//	state      where values are, and the ops that move them
-//	translate  the order of translation, and joins
-//	operators, tables, calls   the ops for each instruction
-//	assume     what is taken for constant, and how that is checked
-//	ops, compute, run   the ops, and the two loops that run them
-//	report     what users are told
+//	flow                      which registers an instruction uses, and which are live
+//	state                     where values are, and the ops that move them
+//	translate                 the order of translation, and joins
+//	operators, tables, calls  the ops for each instruction
+//	assume                    what is taken for constant, and how that is checked
+//	ops, compute, run         the ops, and the two loops that run them
+//	report                    what users are told
+//
+// The rest are shortcuts that stand alone: choose, plan and batch, and fields.
 package specialise
 
 import (
@@ -45,14 +47,14 @@ const (
 
 // Specialiser is the interp.Tier of one Lua state.
 type Specialiser struct {
-	vm        *interp.VM
-	log       io.Writer
-	warmUp    int
-	library   map[*lua.LFunction]string // the standard functions, with their names
-	ipairs    lua.LValue                // the iterator
-	functions map[*lua.FunctionProto]*function
-	recent    [64]*function
-	reported  map[string]bool
+	vm                  *interp.VM
+	log                 io.Writer
+	warmUp, maxVersions int
+	library             map[*lua.LFunction]string // the standard functions, with their names
+	ipairs              lua.LValue                // the iterator
+	functions           map[*lua.FunctionProto]*function
+	recent              [64]*function
+	reported            map[string]bool
 }
 
 // function is what is known of one prototype.
@@ -75,7 +77,10 @@ type thread struct {
 // New returns a specialiser for L and its threads. L must still have the standard globals.
 func New(L *lua.LState) *Specialiser {
 	t := interp.Of(L)
-	s := &Specialiser{vm: t.VM, warmUp: usualWarmUp, functions: map[*lua.FunctionProto]*function{}, reported: map[string]bool{}}
+	s := &Specialiser{
+		vm: t.VM, warmUp: usualWarmUp, maxVersions: usualVersions,
+		functions: map[*lua.FunctionProto]*function{}, reported: map[string]bool{},
+	}
 	s.learnLibrary(t)
 	return s
 }

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	maxTries    = 4  // translations of an instruction, one behind the other, before the VM gets it
-	maxVersions = 12 // of the code after a join, before their states are merged
-	maxGrowth   = 200
+	maxTries      = 4   // translations of an instruction, one behind the other, before the VM gets it
+	usualVersions = 12  // of the code after a join, before their states are merged
+	maxGrowth     = 200 // ops for each instruction
 )
 
 // code is one translation of a function, valid while its assumptions hold.
@@ -186,7 +186,7 @@ func (b *builder) join() {
 	b.normalise()
 	versions := b.versions[b.pc]
 	same := func(v version) bool { return v.verified == b.verified && slices.Equal(v.slots, b.slots) }
-	if len(versions) >= maxVersions && !slices.ContainsFunc(versions, same) {
+	if len(versions) >= b.maxVersions && !slices.ContainsFunc(versions, same) {
 		b.weaken(versions[len(versions)-1].state)
 	}
 	i := slices.IndexFunc(versions, same)

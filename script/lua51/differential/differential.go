@@ -22,9 +22,9 @@ type Generator func(seed uint64) string
 //go:embed driver.lua
 var driver string
 
-const batchSize = 1000
+const batchSize = 200
 
-// Compare runs cases from seed 0 on. How many is usual, unless LUA51_CASES says
+// Compare runs cases from seed 0 on, or from LUA51_SEED. How many is usual, unless LUA51_CASES says
 // otherwise. run must return the string that the Lua function body returns.
 func Compare(t *testing.T, generate Generator, usual int, run func(body string) string) {
 	t.Helper()
@@ -32,8 +32,9 @@ func Compare(t *testing.T, generate Generator, usual int, run func(body string) 
 	if err != nil {
 		count = usual
 	}
-	for first := 0; first < count && !t.Failed(); first += batchSize {
-		cases := make([]string, min(batchSize, count-first))
+	first, _ := strconv.Atoi(os.Getenv("LUA51_SEED"))
+	for end := first + count; first < end && !t.Failed(); first += batchSize {
+		cases := make([]string, min(batchSize, end-first))
 		for i := range cases {
 			cases[i] = generate(uint64(first + i))
 		}

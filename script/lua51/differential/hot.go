@@ -6,12 +6,11 @@ import (
 	"strings"
 )
 
-// FunctionsInCase is how many functions HotFunctions generates at once.
-const FunctionsInCase = 4
+const functionsInCase = 4
 
 // The case's own copies of the libraries, and the values that its functions get.
 const hotPrelude = `--nameless
-local real, methods, env = { math = math, byte = string.byte, sub = string.sub }, string, getfenv(1)
+local real, methods = { math = math, byte = string.byte, sub = string.sub }, string
 math = { floor = math.floor, ceil = math.ceil, abs = math.abs, sqrt = math.sqrt, min = math.min, max = math.max, fmod = math.fmod }
 string, G, emit = { byte = string.byte, sub = string.sub, len = string.len }, 2, log
 local byte, floor, zero = string.byte, math.floor, #""
@@ -30,7 +29,7 @@ var hotStatements = []string{
 	"$l", "$l",
 	"$f", "$f", "$g", "do local n = 0; while n < 3 and $b do n = n + 1; $B end end",
 	"do local n = 0; repeat n = n + 1; local r = $b; $v = $n until r or n > 2 end",
-	"emit($e, $e)", "emit($v); if $b then error($e) end", "seen[$i] = $e", "seen[$s] = $n", "seen[s] = (seen[s] or 0) + 1", "seen[$n] = $v",
+	"emit($e, $e)", "emit($v); if $b then error(($e)) end", "seen[$i] = $e", "seen[$s] = $n", "seen[s] = (seen[s] or 0) + 1", "seen[$n] = $v",
 	"t[1] = $n", "row.x = $n", "row[$s] = $n", "obj.k = $v", "up = $n", "G = $n",
 	"do local l = {}; for i = 1, 3 do l[i] = $n; table.insert(l, i) end; l[0] = $v; $v = l[$i] or #l end",
 	"do local l = { $n, $m }; l[#l + 1] = $v or 0; emit(l) end",
@@ -42,7 +41,7 @@ var hotStatements = []string{
 // plainSteps make up loops over i that have no effects.
 var plainSteps = []string{
 	"if $p ~= $p then $v = $v + 1 end", "if $p < $p then $v = $v - $3 else $v = $v + 2 end", "$v = $v + ($p <= $p and 1 or 0)",
-	"$v = $v + $p * $p", "$v = $v + math.abs($p - $p)", "local d = $p - $p; $v = $v + d ^ 2", "$v = $p", "$v = $v + $p", "$v = $p + $v",
+	"$v = $v + $p * $p", "$v = $v + math.abs($p - $p)", "$v = $v + many[i]", "local d = $p - $p; $v = $v + d ^ 2", "$v = $p", "$v = $v + $p", "$v = $p + $v",
 	"if $p > 98 then break end", "if long:sub(i, i) == long:sub(i + 1, i + 1) then $v = $v + 1 end", "if long:sub(i, 3) < 'b' then $v = 1 end",
 }
 
@@ -77,12 +76,12 @@ type hotFunction struct {
 	budget, depth int
 }
 
-// HotFunctions generates functions like those that users give to the models. Each is
+// HotFunctions generates four functions like those that users give to the models. Each is
 // called with usual arguments, and then with odd ones and after changes around it.
 func HotFunctions(seed uint64) string {
 	var source strings.Builder
 	source.WriteString(hotPrelude)
-	for range FunctionsInCase {
+	for range functionsInCase {
 		h := &hotFunction{dice: newDice(seed), locals: []string{"a", "b", "c"}, budget: 24}
 		seed = h.Uint64()
 		fmt.Fprintf(&source, "do local function f(a, b, s, u, t)\nlocal c = 0\n%s\nreturn %s\nend\n", h.statements(2), h.fill(h.pick("a, b, c, s", "c, $e", "$c")))
@@ -145,7 +144,7 @@ func (h *hotFunction) part(letter byte) string {
 		return h.fill(h.pick("$n", "$n", "$m", "$s", "($b)", "nil", "t", "($v or $s)", "($v and $n)"))
 	case 'l':
 		loop := h.pick("for i = $3, $L do $P end", "for i = 1, $L, $3 + 1 do $P $P end", "local i = 1; while i <= $L do $P i = i + 1 end")
-		return h.fill("do local long = long; " + loop + " end")
+		return h.fill("do local long, many = long, many; " + loop + " end")
 	case 'L':
 		return h.pick("9", "14", "#long", "#many", "9", "14", "#long", "#many", "300")
 	case 'P':

@@ -68,8 +68,7 @@ func (t *Thread) Begin(fn *lua.LFunction, base, nargs, nresults int) Stop {
 	if results := fn.GFunction(t.L); results < 0 {
 		return Yielded
 	} else if nresults == 0 {
-		t.stack.sp--
-		t.state.CurrentFrame = callee.Parent
+		t.pop(callee)
 	} else {
 		t.leave(callee, t.reg.Top-results, results)
 	}
@@ -78,8 +77,17 @@ func (t *Thread) Begin(fn *lua.LFunction, base, nargs, nresults int) Stop {
 
 // Return ends the Lua frame f, whose results are count registers from first on.
 func (t *Thread) Return(f *layout.Frame, first, count int) {
-	t.closeUpvalues(f.LocalBase)
-	t.leave(f, first, count)
+	if t.closeUpvalues(f.LocalBase); count != 1 || f.NRet != 1 {
+		t.leave(f, first, count)
+		return
+	}
+	t.reg.Array[f.ReturnBase], t.reg.Top = t.reg.Array[first], f.ReturnBase+1
+	t.pop(f)
+}
+
+func (t *Thread) pop(f *layout.Frame) {
+	t.stack.sp--
+	t.state.CurrentFrame = f.Parent
 }
 
 // enter pushes a frame for the value in register base.
@@ -99,12 +107,15 @@ func (t *Thread) enter(base, nargs, nresults int) *layout.Frame {
 
 func (t *Thread) push(fn *lua.LFunction, base, nargs, nresults int) *layout.Frame {
 	t.reg.Top = base + 1 + nargs
-	s := &t.stack
-	if s.sp >= len(s.frames) || s.IsFull() {
+	if s := &t.stack; s.sp >= len(s.frames) || s.IsFull() {
 		s.grow()
 	}
-	f := s.frames[s.sp]
-	s.sp++
+	return t.pushInRoom(fn, base, nargs, nresults)
+}
+
+func (t *Thread) pushInRoom(fn *lua.LFunction, base, nargs, nresults int) *layout.Frame {
+	f := t.stack.frames[t.stack.sp]
+	t.stack.sp++
 	t.state.CurrentFrame = f
 	f.Fn, f.Pc, f.TailCall = fn, 0, 0
 	f.Base, f.LocalBase, f.ReturnBase, f.NArgs, f.NRet = base, base+1, base, nargs, nresults
@@ -169,8 +180,7 @@ func (t *Thread) leave(f *layout.Frame, first, count int) {
 			registers[f.ReturnBase+i] = lua.LNil
 		}
 	}
-	t.stack.sp--
-	t.state.CurrentFrame = f.Parent
+	t.pop(f)
 }
 
 // tailCall replaces the frame f by a call of the Lua function in register

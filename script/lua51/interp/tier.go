@@ -41,8 +41,14 @@ func (t *Thread) MakeRoom(f *layout.Frame) bool {
 	return true
 }
 
-// Frame returns the current frame.
-func (t *Thread) Frame() *layout.Frame { return t.state.CurrentFrame }
+// BeginInRoom is Begin and MakeRoom for a Lua function, if nothing needs to grow or move. Otherwise it returns nil.
+func (t *Thread) BeginInRoom(fn *lua.LFunction, base, nargs, nresults int) *layout.Frame {
+	if t.stack.sp+1 >= min(len(t.stack.frames), t.stack.limit) || base+Window >= len(t.reg.Array) ||
+		fn.Proto.IsVarArg != 0 || nargs < int(fn.Proto.NumParameters) {
+		return nil
+	}
+	return t.pushInRoom(fn, base, nargs, nresults)
+}
 
 // Registers returns the Window of f. A call may move it.
 func (t *Thread) Registers(f *layout.Frame) *[Window]lua.LValue {

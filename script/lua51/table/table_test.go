@@ -90,6 +90,26 @@ func TestTableActsLikeAMap(t *testing.T) {
 	}
 }
 
+func TestFewKeysNeedNoIndex(t *testing.T) {
+	keys := []lua.LValue{lua.LString("a"), lua.LString("b"), lua.LTrue}
+	for i := range 12 {
+		keys = append(keys, lua.LNumber(i))
+	}
+	shape := NewShape([]string{"a", "b"})
+	for seed := range uint64(400) {
+		m := &modelled{T: t, Rand: rand.New(rand.NewPCG(seed, 2)), table: New(0, 0), model: map[lua.LValue]lua.LValue{}}
+		if seed%2 == 1 {
+			m.table, m.model[keys[0]] = shape.New([]lua.LValue{lua.LTrue, lua.LNil}), lua.LTrue
+		}
+		for range 30 {
+			m.set(keys[m.IntN(len(keys))], []lua.LValue{lua.LTrue, lua.LFalse, lua.LNil}[m.IntN(3)])
+			if m.checkLength(); m.IntN(4) == 0 {
+				m.traverse()
+			}
+		}
+	}
+}
+
 func slots(t *lua.LTable) int { return cap(layout.OfTable(t).Array) + cap(layout.OfTable(t).Keys) }
 
 func TestTablesStayInProportion(t *testing.T) {
