@@ -134,8 +134,9 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 				}
 				stop = t.Begin(function, base, nargs, nresults)
 			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
-				f.Pc = o.pc
-				t.Step(f, stepper, int(o.a), int(o.c))
+				if f.Pc = o.pc; !t.Step(f, stepper, int(o.a), int(o.c)) {
+					f.Pc = o.onward
+				}
 			} else {
 				f.Pc = o.pc - 1
 				stop, _ = t.Interpret(f, 1)

@@ -57,20 +57,19 @@ func stepByHand(L *lua.LState) (count int) {
 	return count
 }
 
-// Step is iterate for a Stepper and at most two variables. Here a counts from f's first register.
-func (t *Thread) Step(f *layout.Frame, stepper Stepper, a, variables int) {
+// Step sets the variables, at most two, of the generic for whose three values start at f's register a.
+func (t *Thread) Step(f *layout.Frame, stepper Stepper, a, variables int) (more bool) {
 	a += f.LocalBase
 	t.reg.Top = a + 3
 	first, second := stepper.Step(t, t.reg.Array[a+1], t.reg.Array[a+2])
 	if first == nil || table.IsNil(first) {
-		f.Pc++
-		return
+		return false
 	}
 	r := t.reg.Array[a:]
 	if r[2], r[3] = first, first; variables == 2 {
 		r[4] = orNil(second)
 	}
-	f.Pc = branch(f.Fn.Proto.Code, f.Pc, true)
+	return true
 }
 
 // iterate takes one step of the generic for whose three values start at register a.

@@ -171,8 +171,8 @@ func (t *Thread) Interpret(f *layout.Frame, budget int) (stop Stop, left int) {
 			if stepper == nil || inst.C() > 2 {
 				break
 			}
-			t.Step(f, stepper, a, inst.C())
-			r, pc = t.reg.Array[base:], f.Pc
+			more := t.Step(f, stepper, a, inst.C())
+			r, pc = t.reg.Array[base:], branch(code, pc, more)
 			continue
 		case lua.OP_CALL:
 			f.Pc = pc

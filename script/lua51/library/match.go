@@ -94,8 +94,12 @@ func gmatch(t *interp.Thread) int {
 	if strings.HasPrefix(source, "^") {
 		source = "%" + source // no anchor here
 	}
-	m := &matches{}
-	m.subject, m.pattern = subject, hostOf(t).patterns.Get(source)
+	compiled := hostOf(t).patterns.Get(source)
+	if found, ok := compiled.Runs(subject); ok {
+		r := &runs{Runs: found}
+		return t.Push(r.Function(t, r))
+	}
+	m := &matches{search: search{pattern: compiled, subject: subject}}
 	if m.pattern.Captures <= 2 {
 		return t.Push(m.Function(t, m))
 	}
@@ -107,7 +111,20 @@ func gmatch(t *interp.Thread) int {
 	}))
 }
 
-// matches is the iterator of gmatch.
+// runs is the iterator of gmatch for the commonest patterns.
+type runs struct {
+	interp.Iterator
+	pattern.Runs
+}
+
+func (r *runs) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.LValue) {
+	if match := r.Next(); match != "" {
+		first = t.String(match)
+	}
+	return first, nil
+}
+
+// matches is the iterator of gmatch for the rest.
 type matches struct {
 	interp.Iterator
 	search
@@ -123,14 +140,6 @@ func (m *matches) advance(t *interp.Thread) bool {
 }
 
 func (m *matches) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.LValue) {
-	if m.pattern.IsRun() {
-		start, end := m.pattern.NextRun(m.subject, m.from)
-		if start < 0 {
-			return nil, nil
-		}
-		m.from = end
-		return t.String(m.subject[start:end]), nil
-	}
 	if !m.advance(t) {
 		return nil, nil
 	}

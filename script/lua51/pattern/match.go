@@ -22,8 +22,10 @@ const (
 // must be within s. If there is none, start is negative.
 func (p *Pattern) Find(s string, from int, captures *Captures) (start, end int, err error) {
 	if p.run != nil {
-		start, end = p.NextRun(s, from)
-		return start, end, nil
+		if start = p.run.seek(s, from); start == len(s) {
+			return noMatch, noMatch, nil
+		}
+		return start, p.run.span(s, start+1), nil
 	}
 	for start = from; start <= len(s); start++ {
 		if !p.Anchored {
@@ -45,18 +47,6 @@ func (p *Pattern) Find(s string, from int, captures *Captures) (start, end int, 
 		}
 	}
 	return noMatch, noMatch, nil
-}
-
-// IsRun reports whether the pattern is one class and a plus, like "%S+".
-func (p *Pattern) IsRun() bool { return p.run != nil }
-
-// NextRun is a quicker Find for a pattern that IsRun.
-func (p *Pattern) NextRun(s string, from int) (start, end int) {
-	run := p.run
-	if start = run.seek(s, from); start == len(s) {
-		return noMatch, noMatch
-	}
-	return start, run.span(s, start+1)
 }
 
 // candidate returns the first offset from at on where a match could start, or -1.

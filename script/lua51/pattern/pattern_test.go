@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -43,5 +44,21 @@ func TestCacheIsBounded(t *testing.T) {
 	}
 	if len(cache.all) > cacheLimit {
 		t.Errorf("%d patterns are cached", len(cache.all))
+	}
+}
+
+func TestRunsAreTheFields(t *testing.T) {
+	random, p := rand.New(rand.NewPCG(1, 2)), Compile("%S+")
+	for range 2000 {
+		var text string
+		for range random.IntN(12) {
+			text += strings.Repeat([]string{" ", "x"}[random.IntN(2)], []int{1, 2, 31, 32, 64}[random.IntN(5)])
+		}
+		runs, _ := p.Runs(text)
+		for _, want := range append(strings.Fields(text), "", "") {
+			if got := runs.Next(); got != want {
+				t.Fatalf("%q gave %q, want %q", text, got, want)
+			}
+		}
 	}
 }
