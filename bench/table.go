@@ -31,6 +31,8 @@ func printTable(w io.Writer, results []result) {
 		}
 		if r.program == engineName {
 			engine = r
+		} else if r.program == clusterName {
+			speedUp = fmt.Sprintf("(%.2fx the local time)", r.seconds/engine.seconds)
 		} else if engine.workload == r.workload {
 			speedUp = fmt.Sprintf("%.2fx", engine.rate()/r.rate())
 		}

@@ -16,7 +16,7 @@ func tabInString(source string) string {
 		if match == nil {
 			return ""
 		}
-		mark, rest, closed := source[match[0]:match[1]], source[match[1]:], false
+		mark, rest := source[match[0]:match[1]], source[match[1]:]
 		switch mark {
 		case "--":
 			_, source, _ = strings.Cut(rest, "\n")
@@ -34,6 +34,7 @@ func tabInString(source string) string {
 			}
 			source = rest[end+1:]
 		default:
+			var closed bool
 			if _, source, closed = strings.Cut(rest, "]"+source[match[4]:match[5]]+"]"); !closed {
 				return "\t"
 			}
