@@ -47,7 +47,7 @@ const (
 
 // Specialiser is the interp.Tier of one Lua state.
 type Specialiser struct {
-	vm                  *interp.VM
+	main                *interp.Thread
 	log                 io.Writer
 	warmUp, maxVersions int
 	library             map[*lua.LFunction]string // the standard functions, with their names
@@ -78,7 +78,7 @@ type thread struct {
 func New(L *lua.LState) *Specialiser {
 	t := interp.Of(L)
 	s := &Specialiser{
-		vm: t.VM, warmUp: usualWarmUp, maxVersions: usualVersions,
+		main: t, warmUp: usualWarmUp, maxVersions: usualVersions,
 		functions: map[*lua.FunctionProto]*function{}, reported: map[string]bool{},
 	}
 	s.learnLibrary(t)
@@ -87,17 +87,22 @@ func New(L *lua.LState) *Specialiser {
 
 // Start sets the mode. No Lua function may be running.
 func (s *Specialiser) Start(mode string, log io.Writer) {
-	s.vm.Tier, s.log = s, nil
+	s.main.Tier, s.log = s, nil
 	switch mode {
 	case Off:
-		s.vm.Tier = nil
+		s.main.Tier = nil
 	case Log:
 		s.log = log
 	}
 }
 
-// Forget drops all translations, and the values that they hold on to.
+// Forget drops all translations, and the values that they hold on to. No Lua function may be running.
 func (s *Specialiser) Forget() {
+	s.main.Tiered = nil
+	s.forgetFunctions()
+}
+
+func (s *Specialiser) forgetFunctions() {
 	clear(s.functions)
 	clear(s.recent[:])
 }
@@ -114,7 +119,7 @@ func (s *Specialiser) lookUp(p *lua.FunctionProto) *function {
 	fn := s.functions[p]
 	if fn == nil {
 		if len(s.functions) == maxFunctions {
-			s.Forget()
+			s.forgetFunctions()
 		}
 		fn = &function{Specialiser: s, proto: p, cold: s.warmUp * len(p.Code)}
 		s.functions[p] = fn

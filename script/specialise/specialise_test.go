@@ -72,6 +72,14 @@ func TestAFunctionThatNeverSettlesStaysOnTheVM(t *testing.T) {
 	}
 }
 
+func TestCompilingWithoutEndTakesBoundedMemory(t *testing.T) {
+	L, s := newState(0, io.Discard)
+	got := evaluate(t, L, "local n = 0 for i = 1, 5000 do n = n + loadstring('return ' .. i)() end return n")
+	if got != "12502500" || len(s.functions) > maxFunctions {
+		t.Errorf("got %s, with %d functions", got, len(s.functions))
+	}
+}
+
 func TestFieldsRead(t *testing.T) {
 	for body, want := range map[string]string{
 		"return r.a + r['b c'] * r.a":          "[a b c]",

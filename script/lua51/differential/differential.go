@@ -2,7 +2,7 @@
 // it does here with what it does in the reference interpreter, lua5.1.
 //
 // Cases avoid what the manual leaves open: the order of pairs, the length of a
-// table with holes, ties in a sort, addresses and the sign of NaN.
+// table with holes, ties in a sort, addresses, and the sign of NaN or of a key 0.
 package differential
 
 import (

@@ -12,7 +12,7 @@ local function show(value, depth)
   elseif kind == "table" and depth > 0 then
     local entries = {}
     for key, item in next, value do
-      entries[#entries + 1] = show(key, 0) .. "=" .. show(item, depth - 1)
+      entries[#entries + 1] = show(key == 0 and 0 or key, 0) .. "=" .. show(item, depth - 1)
     end
     table.sort(entries)
     return "{" .. table.concat(entries, ",") .. "}"

@@ -41,12 +41,13 @@ var hotStatements = []string{
 // plainSteps make up loops over i that have no effects.
 var plainSteps = []string{
 	"if $p ~= $p then $v = $v + 1 end", "if $p < $p then $v = $v - $3 else $v = $v + 2 end", "$v = $v + ($p <= $p and 1 or 0)",
-	"$v = $v + $p * $p", "$v = $v + math.abs($p - $p)", "$v = $v + many[i]", "local d = $p - $p; $v = $v + d ^ 2", "$v = $p", "$v = $v + $p", "$v = $p + $v",
+	"$v = $v + $p * $p", "$v = $v + math.abs($p - $p)", "$v = $v + many[i]", "local d = i - #long; $v = $v + d ^ 2", "$v = $p", "$v = $v + $p", "$v = $p + $v",
 	"if $p > 98 then break end", "if long:sub(i, i) == long:sub(i + 1, i + 1) then $v = $v + 1 end", "if long:sub(i, 3) < 'b' then $v = 1 end",
 }
 
 var hotNumbers = []string{
-	"$v", "$v", "($n + $m)", "($n - $m)", "($n * $m)", "($n / $m)", "($n % $m)", "($3 - $n)", "($3 / $n)", "(- $n)", "($n ^ 2)",
+	"$v", "$v", "($n + $m)", "($n - $m)", "($n * $m)", "($n / $m)", "($n % $m)", "($3 - $n)", "($3 / $n)", "(- $n)",
+	"(real.math.floor($n % 9) ^ 2)", "(2 ^ #s)", // exact ones, since C's pow may be off in the last bit
 	"#s", "#$s", "#list", "$c", "$c", "$c", "($c or $m)", "list[$i]", "(list[$i] or $m)", "t[1]", "(t[$i] or $m)", "(seen[$i] or $m)",
 	"row.x", "row.y", "heir.x", "heir[2]", "heir:get($n)", "up", "G", "($b and $m or $m)", "helper($n)",
 }
