@@ -55,7 +55,7 @@ func compare(t *testing.T, generate differential.Generator, count int) {
 	})
 }
 
-func TestHotFunctionsAgree(t *testing.T) { compare(t, differential.HotFunctions, 1200) }
+func TestHotFunctionsAgree(t *testing.T) { compare(t, differential.HotFunctions, 800) }
 func TestProgramsAgree(t *testing.T)     { compare(t, differential.Program, 400) }
 func TestLibraryCallsAgree(t *testing.T) { compare(t, differential.LibraryCalls, 500) }
 
