@@ -60,7 +60,7 @@ var hotCalls = []string{
 
 var hotConditions = []string{
 	"$n < $m", "$m <= $n", "$n > $m", "$n >= $m", "$n == $m", "$n ~= $m", "$e == $e", "$v", "not $v", "not ($b)", "($b and $b)", "($b or $b)",
-	"$s == $s", "$s ~= $s", "$s < $s", "$s <= $s", "s:sub($v % 3, $v % 3) == u:sub(2, 2)", "byte(s, $i) ~= byte(u, $i)", "t == obj", "$v == nil",
+	"$s == $s", "$s ~= $s", "$s < $s", "$s <= $s", "s:sub($r, $r) == u:sub(2, 2)", "byte(s, $i) ~= byte(u, $i)", "t == obj", "$v == nil",
 }
 
 // changes break what a specialiser may have taken for constant.
@@ -134,7 +134,9 @@ func (h *hotFunction) part(letter byte) string {
 	case 'm':
 		return h.fill(h.pick("$n", "$3"))
 	case 'i': // an index that C can convert
-		return h.choose("1", "2", "0", "-1", "9", "1.5", "$v % 4", "$v % 3 + 1", "$n % 7 - 2")
+		return h.choose("1", "2", "0", "-1", "9", "1.5", "$r", "$r + 1", "$r - 2")
+	case 'r': // the remainder of a huge number can be huge
+		return h.fill("real.math.max(real.math.min($n % 4, 4), 0)")
 	case 'c':
 		return h.choose("byte(s, 1)", hotCalls...)
 	case 's':
@@ -172,7 +174,7 @@ func (h *hotFunction) block(letter byte) string {
 	var head string
 	switch letter {
 	case 'f':
-		bounds := h.fill(h.pick("1, #u", "1, 3", "3, 1, -1", "0, 1, 0.5", "$v % 3, 3", "1, $n % 4", "'1', 2"))
+		bounds := h.fill(h.pick("1, #u", "1, 3", "3, 1, -1", "0, 1, 0.5", "$r, 3", "1, $r", "'1', 2"))
 		head = "for " + h.declare() + " = " + bounds
 	case 'g':
 		values := h.pick("ipairs(list)", "ipairs(t)", "ipairs(heir)", "pairs({ 4 })", "u:gmatch('()(.)')")
