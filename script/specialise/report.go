@@ -12,10 +12,14 @@ func (fn *function) report(pc int, news string) {
 		return
 	}
 	p := fn.proto
-	line := fmt.Sprintf("%s:%d: function %s", p.SourceName, p.LineDefined, news)
+	at, what := max(p.LineDefined, 1), "function"
 	if pc != nowhere {
-		line = fmt.Sprintf("%s:%d: function at line %d %s", p.SourceName, p.DbgSourcePositions[pc], p.LineDefined, news)
+		at, what = p.DbgSourcePositions[pc], fmt.Sprint("function at line ", p.LineDefined)
 	}
+	if p.LineDefined == 0 {
+		what = "main chunk"
+	}
+	line := fmt.Sprintf("%s:%d: %s %s", p.SourceName, at, what, news)
 	if !fn.reported[line] {
 		fn.reported[line] = true
 		fmt.Fprintln(fn.log, line)
