@@ -104,7 +104,7 @@ func (h *harness) compare(ctx context.Context, w workload) ([]result, error) {
 		results = append(results, r)
 	}
 	r, err := t.measureEngine(ctx, w.workers)
-	if record(engineName, r, err); h.cluster && w.workers == 0 {
+	if record(engineName, r, err); h.cluster && w.workers == 0 && !w.oneCPU {
 		r, err := t.measureEngine(ctx, cores)
 		record(clusterName, r, err)
 	}

@@ -10,6 +10,8 @@ type workload struct {
 	unit string
 	// tenth is the size that is a tenth of the work, if that is not a tenth of size.
 	tenth int
+	// oneCPU says that the script runs on one cpu, and so never on a cluster.
+	oneCPU bool
 	// fixed says that -scale leaves the size alone.
 	fixed bool
 	// inputs are generated files; the one named text is {text} in a command. A name that

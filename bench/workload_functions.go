@@ -24,7 +24,7 @@ func init() {
 		}
 		w.script = fmt.Sprintf("--cpus 1 {bench}/workloads/functions/%s.lua --input %s --output {out}", w.name, input)
 		w.peers = []peer{{name: "cpython", command: fmt.Sprintf("python {bench}/peers/functions.py %s %s {out}", w.name, input), warm: true}}
-		w.name = "lua-" + w.name
+		w.name, w.oneCPU = "lua-"+w.name, true
 		add(w)
 	}
 }

@@ -28,6 +28,9 @@ func Pipe() (ends [2]int, err error) {
 // ExitNotice returns -1: the system has no descriptor for a process's end.
 func (g *Group) ExitNotice() int { return -1 }
 
+// Glance returns at once on this system.
+func Glance([]unix.PollFd) {}
+
 // Executable is a path that starts this program.
 func Executable() string {
 	if path, err := os.Executable(); err == nil {

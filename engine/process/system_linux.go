@@ -5,6 +5,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,6 +31,13 @@ func (g *Group) ExitNotice() int {
 		return -1
 	}
 	return fd
+}
+
+// Glance waits a few milliseconds at most for a descriptor to be ready. Go's scheduler is not
+// told, so it wakes no other thread to take this one's place.
+func Glance(polled []unix.PollFd) {
+	patience := unix.NsecToTimespec(int64(3 * time.Millisecond))
+	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&polled[0])), uintptr(len(polled)), uintptr(unsafe.Pointer(&patience)), 0, 0, 0)
 }
 
 // Executable is a path that starts this program even after its file was replaced.

@@ -125,6 +125,7 @@ func (p *pipes) await(group *process.Group) process.Exit {
 	if p.polled[exitNotice].Fd == nothing {
 		p.closeChild()
 	}
+	process.Glance(p.polled[:]) // many programs end this soon
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
 		if p.polled[exitNotice].Fd != nothing || p.isHeld() {
 			p.pump(longestPause)
