@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/tfengine/tfengine/cluster"
 )
@@ -81,6 +82,7 @@ func (h *harness) newTrial(w workload) (t *trial, err error) {
 			return t, err
 		}
 	}
+	syscall.Sync() // or the first program would pay for writing them back
 	return t, nil
 }
 
