@@ -24,6 +24,7 @@ var libraryCalls = []string{
 	"(function(t) table.insert(t, $i, 'new'); return t end)($t)", "(function(t) return t, table.remove(t, $i) end)($t)",
 	"(function(t) table.sort(t); return t end)({ $i, $i, $i, $i, $i })",
 	"(function(t) table.sort(t, function(a, b) return a > b end); return t end)({ $s, $s, $s, $s })",
+	"(function(step) log(step()); for a, b in step do log(a, b) end; return step() end)(string.gmatch($s, '.'))",
 	"os.date($D, $T)", "os.date('!*t', $T)", "os.time({ year = 2020, month = $i, day = $i, hour = $i })",
 }
 

@@ -91,6 +91,10 @@ func match(t *interp.Thread) int {
 
 func gmatch(t *interp.Thread) int {
 	subject, source := t.CheckString(1), t.CheckString(2)
+	if source == "." {
+		c := &characters{rest: subject}
+		return t.Push(c.Function(t, c))
+	}
 	if strings.HasPrefix(source, "^") {
 		source = "%" + source // no anchor here
 	}
@@ -109,6 +113,19 @@ func gmatch(t *interp.Thread) int {
 		}
 		return 0
 	}))
+}
+
+// characters is the iterator of gmatch for ".".
+type characters struct {
+	interp.Iterator
+	rest string
+}
+
+func (c *characters) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.LValue) {
+	if c.rest != "" {
+		first, c.rest = t.String(c.rest[:1]), c.rest[1:]
+	}
+	return first, nil
 }
 
 // runs is the iterator of gmatch for the commonest patterns.
