@@ -14,7 +14,6 @@ import (
 	"github.com/tfengine/tfengine/engine/link"
 	"github.com/tfengine/tfengine/engine/wire"
 	"github.com/tfengine/tfengine/store/blob"
-	"github.com/tfengine/tfengine/store/files"
 )
 
 const (
@@ -33,6 +32,7 @@ type server struct {
 	codec  *link.Codec[Response, Request]
 	setup  *Setup
 	blobs  *blob.Store
+	forget func()
 	budget int64
 	cpus   int
 
@@ -47,12 +47,12 @@ type server struct {
 	timer   *time.Timer
 }
 
-// Serve runs batches until the worker closes the pipe.
-func Serve(run Runner) error {
+// Serve runs batches until the worker closes the pipe. forget drops what run keeps from one task for the next.
+func Serve(run Runner, forget func()) error {
 	syscall.CloseOnExec(RequestFD)
 	syscall.CloseOnExec(ResponseFD)
 	requests := bufio.NewReaderSize(os.NewFile(RequestFD, "requests"), 64<<10)
-	s := &server{codec: link.NewCodec[Response, Request](requests, os.NewFile(ResponseFD, "responses"))}
+	s := &server{forget: forget, codec: link.NewCodec[Response, Request](requests, os.NewFile(ResponseFD, "responses"))}
 	s.timer = time.AfterFunc(time.Hour, s.tick)
 	idle := time.AfterFunc(idleAfter, debug.FreeOSMemory)
 	defer runtime.KeepAlive(make([]byte, ballast))
@@ -100,7 +100,7 @@ func (s *server) fit(a *Attempt) {
 		debug.SetMemoryLimit(budget - budget/8 + ballast)
 	}
 	if a.Task.Needs.Memory > 0 {
-		files.ForgetRecalled() // what earlier tasks left must not count against this one
+		s.forget() // what earlier tasks left must not count against this one
 		debug.FreeOSMemory()
 	}
 	if a.CPUs != s.cpus {

@@ -30,9 +30,10 @@ type executorProcess struct {
 	said, requests, responses *os.File
 }
 
-func (s *session) takeExecutor() (*executorProcess, error) {
+// takeExecutor passes over one that is already larger than the memory reserved: it would be measured before it could shrink.
+func (s *session) takeExecutor(reserved int64) (*executorProcess, error) {
 	for e := borrow(s, &s.executors); e != nil; e = borrow(s, &s.executors) {
-		if !e.isGone() {
+		if !e.isGone() && (reserved == 0 || e.group.Usage().Memory <= reserved) {
 			return e, nil
 		}
 		e.close()

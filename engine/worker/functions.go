@@ -27,7 +27,7 @@ func (s *session) runFunctions(batch []*attempt) {
 	r.status.Store(&wire.Status{})
 	var result wire.Result
 	var err error
-	if r.process, err = s.takeExecutor(); err != nil {
+	if r.process, err = s.takeExecutor(batch[0].Task.Needs.Memory); err != nil {
 		s.requeue(batch[1:])
 		s.focusOn(batch[0]).conclude(result, err)
 		return

@@ -47,7 +47,12 @@ func Serve() error {
 	r.modules = modules.New(r.L)
 	r.codec = values.Install(r.modules)
 	r.globals.init(r)
-	return executor.Serve(r.run)
+	return executor.Serve(r.run, r.forget)
+}
+
+func (r *runner) forget() {
+	files.ForgetRecalled()
+	r.codec.ForgetBuilt()
 }
 
 type (

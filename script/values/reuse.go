@@ -118,6 +118,9 @@ type builtTable struct {
 	snapshot table.Snapshot
 }
 
+// ForgetBuilt lets go of the tables of the last call.
+func (c *Codec) ForgetBuilt() { c.built, c.decoder = nil, decoder{} }
+
 // expect lists a span of this call, with what the last call built from it.
 func (d *decoder) expect(id blob.Hash, size, toEnd int, last []*builtTable) {
 	built := &builtTable{id: id, size: size, number: -1}
