@@ -32,9 +32,11 @@ func AppendNumberText(dst []byte, f float64) []byte {
 	}
 }
 
+const everyByte = 0x0101010101010101
+
 // ParseDigits reads one to eight digits, and nothing else. It does not branch on how many they are.
 func ParseDigits(text []byte) (uint32, bool) {
-	const zeros, everyByte = 0x3030303030303030, 0x0101010101010101
+	const zeros = '0' * everyByte
 	if uint(len(text)-1) >= 8 {
 		return 0, false
 	}

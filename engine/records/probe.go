@@ -17,7 +17,7 @@ func ProbeOf(key []byte) Probe {
 // Load reads ahead what the probes lead to, so that the cache misses overlap.
 // Keep the result, or the reads are optimised away.
 func (t *Table) Load(probes []Probe) (touched uint64) {
-	const cachedSlots, cacheLine = 1 << 12, 64
+	const cachedSlots = 1 << 12
 	if len(t.slots) <= cachedSlots {
 		return 0
 	}
@@ -47,9 +47,11 @@ func (t *Table) PutProbed(p Probe, key []byte) (value *uint64, added bool) {
 }
 
 // GetProbed returns the value of a key, given its Probe, or else 0.
-func (t *Table) GetProbed(p Probe, key []byte) uint64 {
+func (t *Table) GetProbed(p Probe, key []byte) uint64 { return t.find(p, key).value }
+
+func (t *Table) find(p Probe, key []byte) *slot {
 	if p.hi < longKeyMark {
-		return t.findShort(p.lo, p.hi).value
+		return t.findShort(p.lo, p.hi)
 	}
-	return t.findLong(p.lo, key).value
+	return t.findLong(p.lo, key)
 }

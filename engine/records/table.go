@@ -8,8 +8,6 @@ import (
 	"math/bits"
 	"runtime"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tfengine/tfengine/store/pages"
 )
 
@@ -51,12 +49,7 @@ func (t *Table) Clear() {
 
 // Put returns the place of key's value, valid until the next Put. A key that
 // was not there is added with the value 0.
-func (t *Table) Put(key []byte) (value *uint64, added bool) {
-	if len(key) <= maxInlineKey {
-		return t.putShort(pack(key))
-	}
-	return t.putLong(xxh3.Hash(key), key)
-}
+func (t *Table) Put(key []byte) (value *uint64, added bool) { return t.PutProbed(ProbeOf(key), key) }
 
 func (t *Table) putLong(hash uint64, key []byte) (value *uint64, added bool) {
 	s := t.findLong(hash, key)
@@ -70,12 +63,7 @@ func (t *Table) putLong(hash uint64, key []byte) (value *uint64, added bool) {
 
 // Get returns key's value.
 func (t *Table) Get(key []byte) (value uint64, found bool) {
-	var s *slot
-	if len(key) <= maxInlineKey {
-		s = t.findShort(pack(key))
-	} else {
-		s = t.findLong(xxh3.Hash(key), key)
-	}
+	s := t.find(ProbeOf(key), key)
 	return s.value, s.hi != 0
 }
 

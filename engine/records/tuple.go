@@ -70,10 +70,9 @@ func fieldEnd(fields []byte) (end int, escapes bool) {
 
 // nextZero returns the place of the first zero byte, or one that is not in b.
 func nextZero(b []byte) int {
-	const eachByte = 0x0101010101010101
 	if cap(b) >= 8 {
 		eight := binary.LittleEndian.Uint64(b[:8])
-		if zeros := (eight - eachByte) &^ eight & (0x80 * eachByte); zeros != 0 {
+		if zeros := (eight - everyByte) &^ eight & (0x80 * everyByte); zeros != 0 {
 			return bits.TrailingZeros64(zeros) / 8
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tfengine/tfengine/engine/records"
 	"github.com/tfengine/tfengine/engine/streaming"
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/script/task"
 	"github.com/tfengine/tfengine/store/files"
 )
@@ -18,11 +19,14 @@ import (
 // for the formats lines and pairs, as a records.Source.
 type cursor struct {
 	*Input
-	m      *module
-	next   int // the piece to open
-	meter  meter
-	reader lua.LValue // the function that gets all the records, if there is one
-	done   int64      // bytes of the pieces passed
+	m     *module
+	next  int // the piece to open
+	meter meter
+	done  int64 // bytes of the pieces passed
+
+	// The columns that the function which gets all the rows looks up, if that is all it does with them.
+	read      []string
+	onlyReads bool
 
 	// Of the open piece:
 	name    lua.LValue
@@ -207,7 +211,9 @@ func (m *module) each(L *lua.LState) int {
 	var c *cursor
 	if s, ok := carried[*stream](L.Get(1)); !ok {
 		c = m.newCursor(OpenInput(L, L.Get(1), lua.LNil))
-		c.reader = L.Get(2)
+		if c.Format == "csv" {
+			c.read, c.onlyReads = specialise.FieldsRead(L, L.Get(2))
+		}
 	} else if c, ok = s.Source.(*cursor); !ok {
 		L.ArgError(1, "a split, an input or an iterator from records.read expected")
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/tfengine/tfengine/script/jsonlib"
 	"github.com/tfengine/tfengine/script/lua51"
 	"github.com/tfengine/tfengine/script/lua51/table"
-	"github.com/tfengine/tfengine/script/specialise"
 	"github.com/tfengine/tfengine/store/files"
 )
 
@@ -130,9 +129,8 @@ func (c *cursor) openCSV(piece formats.Piece) error {
 		return nil
 	}
 	c.decode = rows.next
-	err = rows.choose(c.m, c.Reading)
-	if names, only := specialise.FieldsRead(c.m.L, c.reader); only && err == nil {
-		rows.loan = rows.shape.Lend(names, rows.metatable)
+	if err = rows.choose(c.m, c.Reading); err == nil && c.onlyReads {
+		rows.loan = rows.shape.Lend(c.read, rows.metatable)
 	}
 	return err
 }

@@ -48,9 +48,9 @@ func (e *encoder) sharable(value lua.LValue) error {
 		return err
 	}
 	// What is marked within it stays apart, as an executor may reuse that.
-	within := append(slices.Clone(e.spans[spans:]), [2]int{len(e.body), len(e.body)})
+	marked := append(slices.Clone(e.spans[spans:]), [2]int{len(e.body), len(e.body)})
 	e.spans = e.spans[:spans]
-	for _, inner := range within {
+	for _, inner := range marked {
 		if inner[0]-start >= shareFrom {
 			e.spans = append(e.spans, [2]int{start, inner[0]})
 		}

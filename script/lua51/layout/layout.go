@@ -124,6 +124,11 @@ var numberMethods, stringMethods = methodsOf(lua.LNumber(0)), methodsOf(lua.LStr
 // Identity is the same for a table or function and no other value. It is quicker to compare than they are.
 func Identity(v lua.LValue) unsafe.Pointer { return (*boxed)(unsafe.Pointer(&v)).data }
 
+// Identical reports whether a and b are one box. Unlike ==, it reads neither, and tells 0 from -0.
+func Identical(a, b lua.LValue) bool {
+	return *(*boxed)(unsafe.Pointer(&a)) == *(*boxed)(unsafe.Pointer(&b))
+}
+
 // BoxNumber makes a value of a number that is already on the heap and will never change.
 func BoxNumber(f *float64) lua.LValue {
 	return *(*lua.LValue)(unsafe.Pointer(&boxed{numberMethods, unsafe.Pointer(f)}))
