@@ -44,7 +44,7 @@ func (b *builder) assume(r int, made assumption) bool {
 	}
 	list := &b.upvalues
 	if made.pc = b.pc; made.find != nil {
-		list, made.value = &b.fields, made.find(b.t, b.closure.Env)
+		list, made.value = &b.fields, made.find(b.t, b.frame.Fn.Env)
 	}
 	b.assignConstant(r, made.value)
 	for _, old := range *list {
@@ -58,6 +58,20 @@ func (b *builder) assume(r int, made assumption) bool {
 
 func (a *assumption) holdsIn(closure *lua.LFunction) bool {
 	return layout.Identity(closure.Upvalues[a.upvalue].Value()) == layout.Identity(a.value)
+}
+
+func (a *assumptions) upvaluesHold(closure *lua.LFunction) bool {
+	for i := range a.upvalues {
+		if !a.upvalues[i].holdsIn(closure) {
+			return false
+		}
+	}
+	return true
+}
+
+// fieldsHold is false if they must be looked at again.
+func (a *assumptions) fieldsHold(vm *interp.VM, closure *lua.LFunction) bool {
+	return a.epoch == vm.Epoch && a.env == closure.Env
 }
 
 // recheck looks at all assumptions for a closure, and discards the code if one is wrong.

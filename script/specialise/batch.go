@@ -1,157 +1,190 @@
 package specialise
 
 import (
-	"math"
+	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
+	"github.com/tfengine/tfengine/script/lua51/library"
+	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
-// A loop that only reads strings and lists and adds up numbers, as a distance or a
-// dot product does, is run in batches: one op for many turns, then the next op.
-// A batch ends before the first turn that leaves the loop or fails a check. The
-// ordinary ops then do that turn. Each sum is still added up in order.
-
-const (
-	maxTurns = 128
-	fewTurns = 6    // for which a batch does not pay
-	restFor  = 4096 // turns without batches, after two that did not
-)
-
-// column holds a number for each turn.
-type column []float64
-
-// fill makes x the number in all turns. It usually is already.
-func (c column) fill(x float64) {
-	if math.Float64bits(c[0]) != math.Float64bits(x) {
-		for i := range c {
-			c[i] = x
-		}
-	}
-}
-
-// pass is an op, for columns.
-type pass struct {
-	stage
-	x, y, out column
-	// running says that the pass adds x to a sum. Then out holds the sum before each turn, and after the last.
-	running bool
-}
-
-// batch is the plan for one loop. Its columns are listed by their places among the frame's numbers.
+// batch is the plan for one loop.
 type batch struct {
-	fixed, carried, results []placed
-	passes                  []pass
-	expected, rest          int // turns
+	state         *state  // at its head
+	fixed, passes []*term // computed once; for each turn
+	changes       []change
+	stores        []store
+	distinct      [][2]place
+	inUse         registerSet // captured registers that no callee may change
 }
 
-type placed struct {
-	column
-	place uint8
+// change is what a place holds after a turn: a value, or else a number.
+type change struct {
+	place
+	value, number *term
+	isSum         bool // number is what it held before the turn
 }
 
-// run does as many whole turns as it can.
-func (b *batch) run(r *registers, n *numbers) {
-	for _, c := range b.fixed {
-		c.fill(n[c.place])
-	}
-	total := 0
-	for width := min(b.expected+1, maxTurns); ; width = maxTurns {
-		for _, c := range b.carried {
-			c.column[0] = n[c.place]
-		}
-		turns := width
-		for i := range b.passes {
-			turns = b.passes[i].run(r, turns)
-		}
-		for i := 0; i < len(b.results) && turns > 0; i++ {
-			n[b.results[i].place] = b.results[i].column[turns-1]
-		}
-		if total += turns; turns < width {
-			break
-		}
-	}
-	if total < fewTurns && b.expected < fewTurns {
-		b.rest, total = restFor, maxTurns
-	}
-	b.expected = total
+// store puts a number or a character into a list: at a key, or else at the end in the turns where kept is 1.
+type store struct {
+	list, key, codes, kept *term
+	isChar                 bool
 }
 
-// run returns for how many turns the op went the way of the loop.
-func (p *pass) run(r *registers, turns int) int {
-	x, y, out := p.x[:turns], p.y[:turns], p.out[:turns]
-	if p.running {
-		sum, after := p.out[0], p.out[1:][:turns]
-		for i := range x {
-			if sum += x[i]; p.does == forLoop && !interp.Repeats(sum, y[i], x[i]) {
-				return i
-			}
-			after[i] = sum
-		}
-		return turns
-	}
-	switch p.does {
-	case add:
-		for i := range out {
-			out[i] = x[i] + y[i]
-		}
-	case subtract:
-		for i := range out {
-			out[i] = x[i] - y[i]
-		}
-	case multiply:
-		for i := range out {
-			out[i] = x[i] * y[i]
-		}
-	case absolute:
-		for i := range out {
-			out[i] = math.Abs(x[i])
-		}
-	case length:
-		s, ok := r[p.b].(lua.LString)
-		if !ok {
+// run does up to so many whole turns, and returns how many.
+func (b *batch) run(v view, turns int) int {
+	for _, t := range b.fixed {
+		if !t.fix(v, b.state) {
 			return 0
 		}
-		p.out.fill(float64(len(s)))
-	case byteAt:
-		s, _ := r[p.b].(lua.LString)
-		for i := range out {
-			at := int(x[i]) - 1
-			if uint(at) >= uint(len(s)) {
-				return i
-			}
-			out[i] = float64(s[at])
+	}
+	if b.hasAliases(v) {
+		return 0
+	}
+	for i := 0; i < len(b.passes) && turns > 0; i++ {
+		turns = b.passes[i].pass(v, b.state, turns)
+	}
+	if turns > 0 {
+		for i := range b.changes {
+			b.changes[i].commit(v, b.state, turns)
 		}
-	case getNumber:
-		return numbersIn(r[p.b], x, out)
-	case choose:
-		choices, relations := [2]float64{p.sums[0].k, p.sums[1].k}, p.d
-		for i := range out {
-			out[i] = choices[related(x[i], y[i], relations)&1]
-		}
-	default:
-		relations, want := relations[p.does], bit(p.holds)
-		for i := range out {
-			if related(x[i], y[i], relations) != want {
-				return i
-			}
+		for i := range b.stores {
+			b.stores[i].commit(v, &b.state.scratch, turns)
 		}
 	}
 	return turns
 }
 
-func numbersIn(list lua.LValue, keys, out column) (count int) {
-	for i, key := range keys {
-		v := item(list, key)
-		if v == nil {
-			return i
+func (b *batch) hasAliases(v view) bool {
+	for i := range b.distinct {
+		if b.distinct[i][0].identity() == b.distinct[i][1].identity() {
+			return true
 		}
-		x, ok := (*v).(lua.LNumber)
-		if !ok {
-			return i
-		}
-		out[i] = float64(x)
 	}
-	return len(keys)
+	for i := 0; i < len(b.changes) && b.inUse != (registerSet{}); i++ {
+		if at := &b.changes[i].place; at.kind == inUpvalue {
+			upvalue := layout.OfUpvalue(at.upvalue())
+			if r := upvalue.Index - v.frame.LocalBase; !upvalue.Closed && uint(r) < interp.Window && b.inUse.has(r) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (at *place) upvalue() *lua.Upvalue { return at.owner.object.(*lua.LFunction).Upvalues[at.index] }
+
+func (at *place) identity() unsafe.Pointer {
+	if at.kind == inUpvalue {
+		return unsafe.Pointer(at.upvalue())
+	}
+	return layout.Identity(at.owner.object)
+}
+
+// value returns what a place holds, or Go's nil if only the VM can say.
+func (at *place) value(v view, head *state) lua.LValue {
+	switch at.kind {
+	case inRegister:
+		return v.valueOf(head, int(at.index))
+	case inUpvalue:
+		return at.upvalue().Value()
+	}
+	if owner, ok := at.owner.object.(*lua.LTable); ok && at.kind == inField {
+		if value := table.Get(owner, at.key); !table.IsNil(value) {
+			return value
+		}
+	}
+	return nil
+}
+
+func (at *place) number(v view, head *state) (x float64, ok bool) {
+	switch at.kind {
+	case inRegister:
+		if head.slots[at.index].kind == numeric {
+			return v.numbers[at.index], true
+		}
+	case inTailCalls:
+		return float64(v.frame.TailCall), true
+	case inIterator:
+		if c := library.CharactersOf(at.owner.object); c != nil {
+			return float64(c.At), true
+		}
+	case inLength:
+		if s, ok := at.owner.object.(lua.LString); ok {
+			return float64(len(s)), true
+		} else if list, ok := at.owner.object.(*lua.LTable); ok {
+			return float64(table.Len(list)), true
+		}
+	}
+	boxed, ok := at.value(v, head).(lua.LNumber)
+	return float64(boxed), ok
+}
+
+func (c *change) commit(v view, head *state, turns int) {
+	var x float64
+	if c.number != nil {
+		x = c.number.at(turns - 1 + int(bit(c.isSum)))
+	}
+	switch c.kind {
+	case inRegister:
+		known := &head.slots[c.index]
+		if v.numbers[c.index] = x; known.kind == char && !known.stale {
+			v.registers[c.index] = library.Chars[byte(x)]
+		} else if !known.stale {
+			v.registers[c.index] = c.boxed(v, x, turns)
+		}
+	case inUpvalue:
+		c.upvalue().SetValue(c.boxed(v, x, turns))
+	case inField:
+		v.t.RawSet(c.owner.object.(*lua.LTable), c.key, c.boxed(v, x, turns))
+	case inTailCalls:
+		v.frame.TailCall = int(x)
+	case inIterator:
+		library.CharactersOf(c.owner.object).At = int(x)
+	}
+}
+
+func (c *change) boxed(v view, x float64, turns int) lua.LValue {
+	if c.value != nil {
+		return c.value.valueAt(v, turns-1)
+	}
+	return v.t.Number(x)
+}
+
+func (s *store) commit(v view, lists *scratch, turns int) {
+	list, codes := s.list.object.(*lua.LTable), s.codes.all(turns)
+	offset, before := table.Len(list), roomIn(list)
+	if s.key != nil {
+		offset = int(s.key.at(0)) - 1
+	} else if !s.kept.isFixed() || s.kept.first != 1 {
+		codes = keep(codes, s.kept.all(turns))
+	}
+	items := table.Stretch(list, offset, len(codes))[:len(codes)]
+	if s.isChar {
+		for i, code := range codes {
+			items[i] = library.Chars[byte(int(code))]
+		}
+	} else {
+		for i, x := range codes {
+			if code := byte(int(x)); sameBits(byteValues[code], x) {
+				items[i] = library.Codes[code]
+			} else {
+				items[i] = v.t.Number(x)
+			}
+		}
+	}
+	lists.grown(list, before)
+}
+
+// keep returns the numbers for which kept is 1.
+func keep(numbers, kept []float64) []float64 {
+	all, count := make([]float64, maxTurns), 0
+	for i, x := range numbers {
+		all[count] = x
+		count += int(kept[i])
+	}
+	return all[:count]
 }

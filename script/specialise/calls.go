@@ -16,7 +16,7 @@ import (
 func (s *Specialiser) learnLibrary(t *interp.Thread) {
 	s.library = map[*lua.LFunction]string{}
 	globals := layout.OfTable(t.L.Env).StrDict
-	for _, name := range [...]string{"tonumber", "ipairs"} {
+	for _, name := range [...]string{"assert", "tonumber", "ipairs", "pairs"} {
 		s.library[globals[name].(*lua.LFunction)] = name
 	}
 	for _, module := range [...]string{"math", "string", "table"} {
@@ -26,7 +26,7 @@ func (s *Specialiser) learnLibrary(t *interp.Thread) {
 			}
 		}
 	}
-	s.ipairs = t.Apply(globals["ipairs"], t.L.Env)
+	s.nextItem, s.nextEntry = t.Apply(globals["ipairs"], t.L.Env), t.Apply(globals["pairs"], t.L.Env)
 }
 
 func (s *Specialiser) nameOf(v lua.LValue) string {
@@ -42,10 +42,14 @@ func (s *Specialiser) isStandard(field string, v lua.LValue) bool {
 
 // count returns how many values, from register first on, a call passes or a return gives.
 func (b *builder) count(first, operand int) (count int, known bool) {
-	if operand == 0 {
-		return b.top - first, b.top > 0
+	if operand != 0 {
+		return operand - 1, true
 	}
-	return operand - 1, true
+	if top := b.t.Top(b.frame); b.top == 0 && top > 0 && top <= len(b.slots) {
+		b.guarded(op{does: checkTop, a: uint8(top)})
+		b.top = top
+	}
+	return b.top - first, b.top > 0
 }
 
 func (b *builder) call(a, operand int) bool {
@@ -60,10 +64,28 @@ func (b *builder) call(a, operand int) bool {
 			return b.done()
 		}
 	}
-	if b.inst.Op() == lua.OP_TAILCALL {
-		return false
+	if b.tries == 0 && b.nextCharacter(a) {
+		return true
+	} else if b.inst.Op() == lua.OP_TAILCALL {
+		return b.tailCall(a, count)
 	}
 	b.callOut(op{does: call, a: uint8(a), b: uint8(count), c: uint8(b.inst.C())})
+	return true
+}
+
+// tailCall makes a loop of a function that calls itself.
+func (b *builder) tailCall(a, count int) bool {
+	parameters := int(b.proto.NumParameters)
+	if b.peek(a) != lua.LValue(b.frame.Fn) || count < parameters || b.proto.IsVarArg != 0 || b.hasCaptured() || b.tries > 1 {
+		b.callOut(op{does: tailCall, a: uint8(a), b: uint8(count), d: bit(b.hasCaptured())})
+		return true
+	}
+	b.guarded(op{does: again, a: b.boxed(a)})
+	for r := range parameters {
+		b.assign(r, a+1+r)
+	}
+	b.goTo(b.state, 0)
+	b.top, b.mustJoin, b.effects[0].startsTurn = 0, true, true
 	return true
 }
 
@@ -84,50 +106,43 @@ var mathActions = map[string]action{"floor": floor, "abs": absolute, "sqrt": squ
 // inline returns what emits a standard function's work in place of its call and
 // counts the results, or nil if there are no ops for these arguments.
 func (b *builder) inline(name string, a, count int) func() (results int) {
-	x, y, z := a+1, a+2, a+3
-	one := func(result kind, build func() op) func() int {
-		return func() int {
-			b.produce(a, result, build())
-			return 1
-		}
-	}
 	if name, ok := strings.CutPrefix(name, "math."); ok {
 		return b.inlineMath(name, a, count)
+	} else if name, ok := strings.CutPrefix(name, "string."); ok {
+		return b.inlineString(name, a, count)
 	}
-	switch isText := count > 0 && is[lua.LString](b, x); {
-	case name == "string.byte" && isText && (count == 1 || count == 2 && is[lua.LNumber](b, y)):
-		return one(numeric, func() op {
-			if count == 1 {
-				first := b.literalOf(1)
-				return op{does: byteAt, b: b.boxed(x), c: first, d: first}
-			}
-			at := b.number(y)
-			return op{does: byteAt, b: b.boxed(x), c: at, d: at}
-		})
-	case name == "string.sub" && isText && count == 3 && is[lua.LNumber](b, y, z):
-		if b.tries == 0 && b.peek(y) == b.peek(z) {
-			return one(char, func() op { return op{does: byteAt, b: b.boxed(x), c: b.number(y), d: b.number(z)} })
-		}
-		return one(text, func() op { return op{does: slice, b: b.boxed(x), c: b.number(y), d: b.number(z)} })
-	case name == "string.sub" && isText && count == 2 && is[lua.LNumber](b, y):
-		return one(text, func() op { return op{does: slice, b: b.boxed(x), c: b.number(y), d: b.literalOf(-1)} })
-	case name == "string.len" && isText && count == 1:
-		return one(numeric, func() op { return op{does: length, b: b.text(x)} })
+	switch x, y := a+1, a+2; {
 	case name == "tonumber" && count == 1 && b.tries == 0:
-		return one(numeric, func() op { return op{does: toNumber, b: b.boxed(x)} })
+		return b.oneResult(a, numeric, func() op { return op{does: toNumber, b: b.boxed(x)} })
+	case name == "assert" && count > 0 && b.inst.C() == 1 && b.inst.Op() == lua.OP_CALL && b.isSurelyTrue(x):
+		return func() int { return 0 }
 	case name == "table.insert" && count == 2 && is[*lua.LTable](b, x):
 		return func() int {
 			b.guarded(op{does: appendTo, a: b.boxed(x), c: b.boxed(y)})
 			return 0
 		}
-	case name == "ipairs" && count == 1 && is[*lua.LTable](b, x) && z <= len(b.slots):
+	case (name == "ipairs" || name == "pairs") && count == 1 && is[*lua.LTable](b, x) && y < len(b.slots):
 		return func() int {
 			b.guarded(op{does: checkTable, a: b.boxed(x)})
-			b.slots[a], b.slots[y] = constantSlot(b.ipairs), constantSlot(lua.LNumber(0))
+			if b.slots[a], b.slots[y] = constantSlot(b.nextItem), constantSlot(lua.LNumber(0)); name == "pairs" {
+				b.slots[a], b.slots[y] = constantSlot(b.nextEntry), constantSlot(lua.LNil)
+			}
 			return 3
 		}
 	}
 	return nil
+}
+
+func (b *builder) oneResult(a int, result kind, build func() op) func() (results int) {
+	return func() int {
+		b.produce(a, result, build())
+		return 1
+	}
+}
+
+func (b *builder) isSurelyTrue(operand int) bool {
+	known, _ := b.resolve(operand)
+	return known.kind != unknown && interp.Truth(b.peek(operand))
 }
 
 func (b *builder) inlineMath(name string, a, count int) func() (results int) {
@@ -136,7 +151,7 @@ func (b *builder) inlineMath(name string, a, count int) func() (results int) {
 			return nil
 		}
 	}
-	o := op{does: mathActions[name], unary: library.Unary[name], binary: library.Binary[name]}
+	o := op{does: mathActions[name], name: name, unary: library.Unary[name], binary: library.Binary[name]}
 	switch {
 	case name == "random" && count == 0:
 		o.does = random

@@ -38,7 +38,7 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 			}
 			n[o.a] = float64(s[0])
 		case boxChar:
-			r[o.a] = chars[byte(n[o.b])]
+			r[o.a] = library.Chars[byte(n[o.b])]
 		case unbox:
 			x, ok := r[o.a].(lua.LNumber)
 			if !ok {
@@ -89,7 +89,7 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 			}
 		case byteAt:
 			s, _ := r[o.b].(lua.LString)
-			at := int(n[o.c]) - 1
+			at := offsetIn(string(s), n[o.c])
 			if uint(at) >= uint(len(s)) || n[o.c] != n[o.d] {
 				goto other
 			}
@@ -119,11 +119,11 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 				n[o.a], n[o.a+3] = i, i
 				goto other
 			}
-		case runBatch:
-			if o.batch.rest == 0 {
+		case startTurn:
+			if o.loop.rest == 0 {
 				return o
 			}
-			o.batch.rest--
+			o.loop.rest--
 		case nextItem:
 			i := n[o.a] + 1
 			v := item(r[o.b], i)
@@ -133,13 +133,7 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 			n[o.a], n[o.a+1], r[o.a+2] = i, i, *v
 			goto other
 		case verify:
-			c := o.state.code
-			for i := range c.upvalues {
-				if !c.upvalues[i].holdsIn(closure) {
-					return o
-				}
-			}
-			if c.epoch != vm.Epoch || c.env != closure.Env {
+			if c := o.state.code; !c.upvaluesHold(closure) || !c.fieldsHold(vm, closure) {
 				return o
 			}
 		case getUpvalue:
@@ -161,7 +155,9 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 			}
 			n[o.a] = float64(x)
 		case setItem:
-			if v := item(r[o.a], n[o.b]); v != nil && !table.IsNil(*v) {
+			if isTable(r[o.c]) {
+				return o
+			} else if v := item(r[o.a], n[o.b]); v != nil && !table.IsNil(*v) {
 				*v = r[o.c]
 			} else if list, ok := r[o.a].(*lua.LTable); !ok || !table.CanPush(list, n[o.b]) || table.IsNil(r[o.c]) {
 				return o
@@ -176,6 +172,15 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 	other:
 		o = o.other
 	}
+}
+
+// offsetIn turns a position, which may count from the end, into an offset. That may be outside s.
+func offsetIn(s string, position float64) int {
+	at := int(position) - 1
+	if at < -1 {
+		at += len(s) + 1
+	}
+	return at
 }
 
 func bit(set bool) uint8 {

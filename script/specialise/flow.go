@@ -52,6 +52,7 @@ type effect struct {
 	next, other int
 	live        registerSet // before it: what may yet be read, by debug.getlocal too
 	arrivals    int         // how many instructions lead to it
+	startsTurn  bool        // of a loop
 }
 
 // flow describes a function's instructions, by pc.
@@ -60,6 +61,8 @@ type flow struct {
 	size     int         // of the frame
 	captured registerSet // what closures may read and write during a call
 }
+
+func (f *flow) hasCaptured() bool { return f.captured != registerSet{} }
 
 const nowhere = -1
 
@@ -135,7 +138,9 @@ func (f *flow) describe(p *lua.FunctionProto, pc int) (words int) {
 			words, e.next = 2, pc+2
 		}
 	case lua.OP_JMP:
-		e.next += inst.Jump()
+		if e.next += inst.Jump(); e.next <= pc && (pc == 0 || opcode.Instruction(p.Code[pc-1]).Op() != lua.OP_TFORLOOP) {
+			f.effects[e.next].startsTurn = true
+		}
 	case lua.OP_EQ, lua.OP_LT, lua.OP_LE:
 		e.reads, e.next, e.other = fields(b, c), pc+2, pc+1
 	case lua.OP_TEST:
@@ -146,8 +151,10 @@ func (f *flow) describe(p *lua.FunctionProto, pc int) (words int) {
 		e.reads, e.writes, e.next = span(a, a+2), span(a, a+2), pc+1+inst.Jump()
 	case lua.OP_FORLOOP:
 		e.reads, e.writes, e.other = span(a, a+2), fields(a, a+3), pc+1+inst.Jump()
+		e.startsTurn = true
 	case lua.OP_TFORLOOP:
 		e.reads, e.writes, e.next, e.other = span(a, a+2), span(a+2, top), pc+2, pc+1
+		e.startsTurn = true
 	case lua.OP_CALL, lua.OP_TAILCALL:
 		e.reads, e.writes = upTo(a+b-1), span(a, top)
 	case lua.OP_RETURN:

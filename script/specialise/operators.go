@@ -30,7 +30,7 @@ func (b *builder) instruction() bool {
 		if exponent, _ := b.resolve(y); exponent.value == lua.LNumber(2) {
 			return b.arithmetic(op{does: multiply}, a, x, x) && b.done()
 		}
-		return b.arithmetic(op{does: applyBinary, binary: number.Pow}, a, x, y) && b.done()
+		return b.arithmetic(op{does: applyBinary, name: "^", binary: number.Pow}, a, x, y) && b.done()
 	case lua.OP_UNM:
 		return b.arithmetic(op{does: negate}, a, x, x) && b.done()
 	case lua.OP_LEN:
@@ -77,7 +77,7 @@ func (b *builder) instruction() bool {
 	case lua.OP_RETURN:
 		count, known := b.count(a, x)
 		if known {
-			b.callOut(op{does: ret, a: uint8(a), b: uint8(count)})
+			b.callOut(op{does: ret, a: uint8(a), b: uint8(count), d: bit(b.hasCaptured())})
 		}
 		return known
 	default:

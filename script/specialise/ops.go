@@ -33,7 +33,7 @@ type op struct {
 	state  *state
 	callee *code // of the latest call, and where it starts
 	entry  *op
-	batch  *batch
+	loop   *loop
 }
 
 // action is what an op does. Below, r are the frame's registers and n its unboxed numbers.
@@ -41,8 +41,7 @@ type action uint8
 
 const (
 	untranslated action = iota // has only its state
-	jump
-	leave // to the VM
+	leave                      // to the VM
 
 	applyUnary  // n[a] = unary(n[b])
 	applyBinary // n[a] = binary(n[b], n[c])
@@ -53,7 +52,14 @@ const (
 	ifTextLess // r[b] < r[c]
 	checkPlain // no __eq has a say between r[b] and r[c]
 
+	newCharacters   // r[a] = r[b]:gmatch(name)
+	checkCharacters // r[a] is such an iterator, with d results
+	nextChar        // from r[b]: the code n[a], at n[c]
+	checkItems      // pairs has nothing but items left of r[b], after the index n[a], or from the start if d
+	appendBytes     // r[a] = { r[b]:byte(n[c], n[d]) }, if it is empty
+
 	setUpvalue // upvalue b = r[a]
+	setGlobal  // the global value = r[a], if it is set
 	getGlobal  // r[a] = name
 	getField   // r[a] = r[b].name
 	newTable   // r[a], for b items and c names
@@ -61,10 +67,13 @@ const (
 	set        // r[a][r[b]] = r[c]
 	appendTo   // table.insert(r[a], r[c])
 
-	setTop    // open results end before a
-	ret       // b values from r[a]
+	setTop // open results end before a
+	checkTop
+	again     // r[a] is the running function, which is making a tail call
+	ret       // b values from r[a]; d if closures may keep its registers
 	call      // r[a] with b arguments, for c-1 results
-	iterate   // the Stepper r[a], for c variables
+	tailCall  // the like, with d as for ret
+	iterate   // the iterator r[a], for c variables
 	interpret // one instruction, on the VM
 
 	// From here on, compute does the usual case.
@@ -97,15 +106,27 @@ const (
 	ifEqual // n[b] == n[c]
 	ifLess
 	ifAtMost
-	ifTrue  // r[b]
-	choose  // n[a] = the second sum if n[b] and n[c] have a relation in d, or else the first
-	forLoop // the index n[a], the limit n[b], the step n[c]
-	runBatch
-	nextItem // ipairs: the table r[b], the index n[a]
+	ifTrue    // r[b]
+	choose    // n[a] = the second sum if n[b] and n[c] have a relation in d, or else the first
+	forLoop   // the index n[a], the limit n[b], the step n[c]
+	startTurn // of a loop, where its batch may run
+	nextItem  // ipairs: the table r[b], the index n[a]
 
 	verify     // the assumptions
 	getUpvalue // r[a] = upvalue b
 	getItem    // r[a] = r[b][n[c]]
 	getNumber  // n[a] = r[b][n[c]]
 	setItem    // r[a][n[b]] = r[c]
+
+	// Only terms do these.
+
+	startValue // what a place holds before a batch
+	startNumber
+	either  // choose, for values
+	getChar // the code of the item of x at y
+	require // the test has the outcome that is wanted
+	ownClosure
+	environment // of the closure x
+	checkCallee // x, if it is a closure of the function that has this code
+	checkCell   // a place holds a number or a string
 )

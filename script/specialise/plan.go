@@ -1,161 +1,192 @@
 package specialise
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
-const maxLoop = 16 // ops
-
-// stage is an op of a loop, and whether the loop goes on if its test holds.
-type stage struct {
-	*op
-	holds bool
+// planner orders the terms of a turn, so that each can be computed for many turns at once.
+type planner struct {
+	*walker
+	*batch
+	turn      *way
+	increases map[[2]*term]*term
+	done      map[*term]bool // false while its operands are being planned
+	read      []place
+	failed    bool
 }
 
-// addBatch looks at a loop that has just been closed at o, and puts a batch in it if it can.
-func addBatch(o *op) {
-	loop := stagesFrom(o, o, maxLoop)
-	copies := make([]stage, len(loop)) // since a batch takes the place of an op
-	for i, s := range loop {
-		copies[i] = stage{new(*s.op), s.holds}
+// plan returns nil if a loop has an effect that a batch has not, or a turn needs more of the one before than its sums.
+func plan(head *state, first *op, now *numbers) *batch {
+	k := &walker{terms: terms{}, head: head, numbers: now}
+	p := &planner{walker: k, batch: &batch{state: head}, turn: k.wholeTurn(first), increases: map[[2]*term]*term{}, done: map[*term]bool{}}
+	if p.turn == nil {
+		return nil
 	}
-	for i, head := range loop { // a turn must start where only sums are carried over
-		if planned := plan(slices.Concat(copies[i:], copies[:i])); planned != nil {
-			*head.op = op{does: runBatch, batch: planned, next: copies[i].op}
-			return
+	for at, value := range p.turn.values {
+		p.addChange(at, value)
+	}
+	for _, guard := range p.turn.guards {
+		if !p.isImplied(guard) {
+			p.need(guard)
 		}
 	}
+	for _, c := range p.changes {
+		p.need(c.number, c.value)
+	}
+	for _, s := range p.stores {
+		p.need(s.key, s.codes, s.kept)
+	}
+	if p.findAliases(); p.failed || len(p.passes) == 0 {
+		return nil
+	}
+	return p.batch
 }
 
-// stagesFrom returns the ops that lead from o to end, if a batch has passes for them all.
-func stagesFrom(o, end *op, room int) []stage {
-	var ways []stage
-	switch o.does {
-	case moveNumber, add, subtract, multiply, absolute, length, byteAt, getNumber, choose:
-		ways = []stage{{o, false}}
-	case ifEqual, ifLess, ifAtMost:
-		ways = []stage{{o, false}, {o, true}}
-	case forLoop:
-		ways = []stage{{o, true}}
+// isImplied reports whether a guard only checks that an item is there, whose type another checks.
+func (p *planner) isImplied(guard *term) bool {
+	return guard.does == getItem && (slices.Contains(p.turn.guards, p.unbox(guard)) || slices.Contains(p.turn.guards, p.unboxChar(guard)))
+}
+
+func (p *planner) addChange(at place, value *term) {
+	c, sum := change{place: at, value: value}, p.unbox(p.start(at))
+	if at.kind == inStoredValue {
+		p.addStore(at.owner, value)
 	}
-	for _, way := range ways {
-		if onward := [...]*op{o.next, o.other}[bit(way.holds)]; onward == end {
-			return []stage{way}
-		} else if room > 1 {
-			if rest := stagesFrom(onward, end, room-1); rest != nil {
-				return slices.Insert(rest, 0, way)
+	if at.kind == inStoredValue || at.kind == inStoredKey {
+		return
+	}
+	if sum.increase = p.increaseOf(sum, p.unbox(value)); sum.increase != nil {
+		c.number, c.value, c.isSum = sum, nil, true
+	}
+	switch at.kind {
+	case inRegister:
+		known := p.head.slots[at.index]
+		if known.kind == numeric && !c.isSum {
+			c.number, c.value = p.unbox(value), nil
+		} else if known.kind == char {
+			c.number, c.value = p.unboxChar(value), nil
+		}
+		// A callee reads captured registers as they were before the batch.
+		p.refuseIf(known.kind == text || known.kind == constant || p.calls && p.head.captured.has(int(at.index)))
+		p.refuseIf(known.kind == char && c.isSum)
+	case inUpvalue, inField: // no number or string is ever assumed, so replacing one breaks no assumption
+		p.refuseIf(!c.isSum && !value.isPlain())
+		p.turn.guard(p.make(formula{does: checkCell, place: at}))
+	default:
+		p.refuseIf(!c.isSum)
+	}
+	p.changes = append(p.changes, c)
+}
+
+func (p *planner) addStore(list, value *term) {
+	s := store{list: list, codes: p.unbox(value), isChar: value.is(boxChar)}
+	if p.refuseIf(!value.isPlain()); s.isChar {
+		s.codes = p.unboxChar(value)
+	}
+	size := place{kind: inLength, owner: list}
+	if key := p.turn.values[place{kind: inStoredKey, owner: list}]; key != nil {
+		p.refuseIf(!key.is(box))
+		s.key = p.unbox(key)
+	} else {
+		s.kept = p.increaseOf(p.unbox(p.start(size)), p.unbox(p.turn.get(size)))
+	}
+	p.turn.guard(p.apply(setItem, list, s.key))
+	p.stores = append(p.stores, s)
+}
+
+func (p *planner) refuseIf(cause bool) { p.failed = p.failed || cause }
+
+// increaseOf returns what must be added to sum to give exactly after, or nil.
+func (p *planner) increaseOf(sum, after *term) *term {
+	increase, known := p.increases[[2]*term{sum, after}]
+	switch {
+	case known:
+	case after == sum:
+		increase = p.number(negativeZero)
+	case after.does == choose:
+		if ifNot, ifSo := p.increaseOf(sum, after.ifNot), p.increaseOf(sum, after.ifSo); ifNot != nil && ifSo != nil {
+			increase = p.pick(choose, after.test, ifNot, ifSo)
+		}
+	case after.does == subtract && after.y.does == moveNumber:
+		increase = p.increaseOf(sum, p.apply(add, after.x, p.number(-after.y.first)))
+	case after.does == subtract:
+		increase = p.increaseOf(sum, p.apply(add, after.x, p.apply(negate, after.y, after.y)))
+	case after.does == add && after.x == sum:
+		increase = after.y
+	case after.does == add && after.y == sum:
+		increase = after.x
+	case after.does == add && after.y.bound < math.MaxInt32: // only integers may be added up in another order
+		if before := p.increaseOf(sum, after.x); before != nil && before.bound < math.MaxInt32 {
+			increase, sum.mustBeWhole = p.add(before, after.y), true
+		}
+	}
+	p.increases[[2]*term{sum, after}] = increase
+	return increase
+}
+
+// need plans terms, each after its operands. It reports whether any varies.
+func (p *planner) need(all ...*term) (varies bool) {
+	for _, t := range all {
+		if t == nil {
+			continue
+		}
+		if done, seen := p.done[t]; !seen {
+			p.done[t] = false
+			p.schedule(t)
+			p.done[t] = true
+		} else {
+			p.refuseIf(!done)
+		}
+		varies = varies || t.varies
+	}
+	return varies
+}
+
+func (p *planner) schedule(t *term) {
+	p.refuseIf(p.need(t.place.owner))
+	t.varies = p.need(t.x, t.y, t.ifNot, t.ifSo, t.increase) || t.increase != nil
+	switch t.does {
+	case untranslated:
+		p.failed = true
+	case moveNumber, load:
+		return
+	case startValue, startNumber:
+		p.refuseIf(t.increase == nil && p.turn.values[t.place] != nil)
+		p.read = append(p.read, t.place)
+	case getItem, getNumber, getChar:
+		p.read = append(p.read, place{kind: inItems, owner: t.x})
+		fallthrough
+	case byteAt, nextChar, setItem, checkItems, unboxChar, checkText, checkTable, checkSame, checkCallee:
+		p.refuseIf(t.x.varies)
+	case ifTrue, ifSame:
+		p.refuseIf(t.varies)
+	}
+	if !t.varies {
+		p.fixed = append(p.fixed, t)
+	} else if !t.isPlain() && t.does != either {
+		p.passes = append(p.passes, t)
+	}
+}
+
+// findAliases lists the places that the turn takes to be different, but which may be one when it runs.
+func (p *planner) findAliases() {
+	others := p.read
+	for at := range p.turn.values {
+		if at.kind != inStoredValue {
+			others = append(others, at)
+		}
+	}
+	for _, at := range others[len(p.read):] {
+		for _, other := range others {
+			if at != other && at.owner != nil && at.key == other.key && min(at.kind, inLength) == min(other.kind, inLength) {
+				p.distinct = append(p.distinct, [2]place{at, other})
 			}
 		}
 	}
-	return nil
-}
-
-// planner turns the ops of one turn into passes.
-type planner struct {
-	batch
-	changes map[uint8]bool   // the places that the loop writes
-	columns map[uint8]column // what each place holds at this point of the turn
-	owed    map[uint8]bool   // places read from the turn before, which must yet prove to be sums
-}
-
-// plan returns nil if some turn needs more of the one before than its sums.
-func plan(turn []stage) *batch {
-	p := &planner{changes: map[uint8]bool{}, columns: map[uint8]column{}, owed: map[uint8]bool{}}
-	for _, s := range turn {
-		if relations[s.does] == 0 {
-			p.changes[s.a] = true
-		}
-		if s.does == forLoop {
-			p.changes[s.a+3] = true
+	for r, known := range p.head.slots {
+		if p.head.captured.has(r) && (known.kind != unknown || p.touched.has(r)) {
+			p.inUse = p.inUse.with(fields(r))
 		}
 	}
-	for _, s := range turn {
-		if !p.add(s) {
-			return nil
-		}
-	}
-	for _, sum := range p.carried { // the next turn must get just what the sum made
-		if &p.columns[sum.place][0] != &sum.column[1] {
-			return nil
-		}
-	}
-	for place := range p.changes {
-		p.results = append(p.results, placed{p.columns[place], place})
-	}
-	if p.expected = maxTurns; len(p.carried) == 0 {
-		return nil
-	}
-	return &p.batch
-}
-
-func newColumn() column { return make(column, maxTurns+1) }
-
-// read returns the column of an operand.
-func (p *planner) read(s stage, place uint8) column {
-	c, known := p.columns[place]
-	if known {
-		return c
-	}
-	switch c = newColumn(); {
-	case place == literal:
-		c.fill(s.k)
-		return c
-	case p.changes[place]:
-		p.owed[place], p.carried = true, append(p.carried, placed{c, place})
-	default:
-		p.fixed = append(p.fixed, placed{c, place})
-	}
-	p.columns[place] = c
-	return c
-}
-
-func (p *planner) pass(s stage, x, y column) column {
-	out := newColumn()
-	p.passes = append(p.passes, pass{stage: s, x: x, y: y, out: out})
-	return out
-}
-
-// increase plans n[a] = n[a] + step, if that is the turn's first change to n[a].
-func (p *planner) increase(s stage, step, limit column, isFixed bool) bool {
-	at := len(p.passes)
-	if p.owed[s.a] { // earlier passes read the sum, so it must be made before them
-		at = 0
-	}
-	sum := p.read(s, s.a)
-	if !p.owed[s.a] || at < len(p.passes) && !isFixed {
-		return false
-	}
-	delete(p.owed, s.a)
-	p.passes, p.columns[s.a] = slices.Insert(p.passes, at, pass{s, step, limit, sum, true}), sum[1:]
-	return true
-}
-
-func (p *planner) add(s stage) bool {
-	switch from := s.sums[0].place; {
-	case s.does == forLoop:
-		ok := !p.changes[s.b] && !p.changes[s.c] && p.increase(s, p.read(s, s.c), p.read(s, s.b), true)
-		p.columns[s.a+3] = p.columns[s.a]
-		return ok
-	case s.does == add && s.a == s.b && (p.owed[s.a] || p.columns[s.a] == nil):
-		return p.increase(s, p.read(s, s.c), newColumn(), !p.changes[s.c])
-	case s.does == choose:
-		chosen := p.pass(s, p.read(s, s.b), p.read(s, s.c))
-		if from == literal {
-			p.columns[s.a] = chosen
-		}
-		return from == s.sums[1].place && (from == literal || from == s.a && p.increase(s, chosen, chosen, false))
-	case s.does == moveNumber:
-		p.columns[s.a] = p.read(s, s.b)
-	case s.does == length:
-		p.columns[s.a] = p.pass(s, newColumn(), newColumn())
-	case s.does == byteAt || s.does == getNumber:
-		at := p.read(s, s.c)
-		if s.does == byteAt && s.c != s.d {
-			p.pass(stage{&op{does: ifEqual}, true}, at, p.read(s, s.d))
-		}
-		p.columns[s.a] = p.pass(s, at, at)
-	case relations[s.does] != 0:
-		p.pass(s, p.read(s, s.b), p.read(s, s.c))
-	default:
-		p.columns[s.a] = p.pass(s, p.read(s, s.b), p.read(s, s.c))
-	}
-	return true
 }

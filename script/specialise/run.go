@@ -22,20 +22,23 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 		}
 		switch o.does {
 		case untranslated:
-			translate(o, f, view{t, r, n})
+			translate(o, view{t, f, r, n})
 			continue
 		case leave:
+			th.letGo()
 			th.settle(t, f, o.state)
 			if f.Pc = o.state.pc; o.state.top > 0 {
 				t.SetTop(f, o.state.top)
 			}
 			stop, _ := t.Interpret(f, 1) // so that a frame cannot come straight back
 			return stop
-		case jump:
 		case verify:
 			suits = o.state.recheck(t, f.Fn)
-		case runBatch:
-			o.batch.run(r, n)
+		case startTurn:
+			if !o.loop.run(view{t, f, r, n}) {
+				*o = *o.next
+				continue
+			}
 		case box:
 			r[o.a] = t.Number(n[o.b])
 		case applyUnary:
@@ -66,8 +69,31 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			if v := table.GetInt(r[o.b].(*lua.LTable), i); !table.IsNil(v) {
 				n[o.a], n[o.a+1], r[o.a+2], suits = float64(i), float64(i), v, false
 			}
+		case newCharacters:
+			var subject lua.LString
+			if subject, suits = r[o.b].(lua.LString); suits {
+				r[o.a] = library.NewCharacters(t, string(subject), o.name)
+			}
+		case checkCharacters:
+			c := library.CharactersOf(r[o.a])
+			suits = c != nil && c.Results() == int(o.d)
+		case nextChar:
+			if c := library.CharactersOf(r[o.b]); c.Advance() {
+				n[o.c], n[o.a], suits = float64(c.At), float64(c.Subject[c.At-1]), false
+			}
+		case checkItems:
+			suits = hasOnlyItems(r[o.b], n[o.a], o.d != 0)
+		case appendBytes:
+			suits = th.appendBytes(r[o.a], r[o.b], n[o.c], n[o.d])
 		case setUpvalue:
+			th.letGo()
 			f.Fn.Upvalues[o.b].SetValue(r[o.a])
+		case setGlobal:
+			if th.letGo(); table.IsNil(table.Get(f.Fn.Env, o.value)) {
+				suits = false
+			} else {
+				t.RawSet(f.Fn.Env, o.value, r[o.a])
+			}
 		case getGlobal:
 			v := layout.OfTable(f.Fn.Env).StrDict[o.name]
 			if suits = v != nil; suits {
@@ -76,7 +102,7 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 		case getField:
 			suits = field(o, r)
 		case newTable:
-			r[o.a] = table.New(int(o.b), int(o.c))
+			r[o.a] = th.newTable(int(o.b), int(o.c))
 		case get:
 			v := plainGet(r[o.b], r[o.c])
 			if suits = v != nil; suits {
@@ -96,25 +122,38 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			target, ok := r[o.a].(*lua.LTable)
 			i := int(n[o.b])
 			if suits = ok && !math.IsNaN(n[o.b]) && isPlain(t, target); suits && float64(i) == n[o.b] && i != 0 {
-				table.SetInt(target, i, r[o.c])
+				th.setItem(target, i, r[o.c])
 			} else if suits {
+				th.letGo()
 				table.Set(target, t.Number(n[o.b]), r[o.c])
 			}
 		case set:
 			target, ok := r[o.a].(*lua.LTable)
 			if suits = ok && interp.IsKey(r[o.b]) && isPlain(t, target); suits {
+				th.letGo()
 				t.RawSet(target, r[o.b], r[o.c])
 			}
 		case appendTo:
 			var target *lua.LTable
 			if target, suits = r[o.a].(*lua.LTable); suits {
-				table.SetInt(target, table.Len(target)+1, r[o.c])
+				th.setItem(target, table.Len(target)+1, r[o.c])
 			}
 		case setTop:
 			t.SetTop(f, int(o.a))
+		case checkTop:
+			suits = t.Top(f) == int(o.a)
+		case again:
+			if suits = r[o.a] == lua.LValue(f.Fn); suits {
+				f.TailCall++
+			}
 		case ret:
-			t.Return(f, f.LocalBase+int(o.a), int(o.b))
-			if f == first || th.waiting[f.Idx-1] == nil {
+			last := f == first || th.waiting[f.Idx-1] == nil
+			if o.d != 0 {
+				th.letGo()
+			} else if last && len(th.made) > 0 {
+				th.takeBack(r[o.a:][:o.b])
+			}
+			if t.Return(f, f.LocalBase+int(o.a), int(o.b)); last {
 				return interp.Switched
 			}
 			f = f.Parent
@@ -132,12 +171,21 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 						continue
 					}
 				}
+				th.letGo()
 				stop = t.Begin(function, base, nargs, nresults)
+			} else if ok && o.does == tailCall && o.d == 0 && !function.IsG && function.Proto.IsVarArg == 0 && o.knows(function.Proto) {
+				t.TailCall(f, f.LocalBase+int(o.a), int(o.b))
+				r, n, th.waiting[f.Idx], o = t.Registers(f), th.numbersOf(f), nil, o.entry
+				continue
 			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
+				th.letGo()
 				if f.Pc = o.pc; !t.Step(f, stepper, int(o.a), int(o.c)) {
 					f.Pc = o.onward
 				}
 			} else {
+				if th.letGo(); ok && o.does == iterate && !function.IsG {
+					o.knows(function.Proto) // for a batch to follow
+				}
 				f.Pc = o.pc - 1
 				stop, _ = t.Interpret(f, 1)
 			}

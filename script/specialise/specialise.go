@@ -51,10 +51,12 @@ type Specialiser struct {
 	log                 io.Writer
 	warmUp, maxVersions int
 	library             map[*lua.LFunction]string // the standard functions, with their names
-	ipairs              lua.LValue                // the iterator
+	nextItem, nextEntry lua.LValue                // the iterators of ipairs and pairs
 	functions           map[*lua.FunctionProto]*function
 	recent              [64]*function
 	reported            map[string]bool
+	translated          int // ops so far
+	scratch             scratch
 }
 
 // function is what is known of one prototype.
@@ -66,10 +68,12 @@ type function struct {
 	code     *code
 	doubts   map[int]int // by pc: how often what was assumed there proved wrong
 	discards int
+	visits   [2]*visit // by the number of arguments
 }
 
 // thread is what specialised frames keep beside a thread's registers.
 type thread struct {
+	*scratch
 	numbers []float64 // one for each register
 	waiting []*op     // by frame: the op that has called out, or nil if the VM runs the frame
 }
@@ -98,7 +102,7 @@ func (s *Specialiser) Start(mode string, log io.Writer) {
 
 // Forget drops all translations, and the values that they hold on to. No Lua function may be running.
 func (s *Specialiser) Forget() {
-	s.main.Tiered = nil
+	s.main.Tiered, s.scratch = nil, scratch{}
 	s.forgetFunctions()
 }
 
@@ -127,10 +131,10 @@ func (s *Specialiser) lookUp(p *lua.FunctionProto) *function {
 	return fn
 }
 
-func threadOf(t *interp.Thread) *thread {
+func (s *Specialiser) threadOf(t *interp.Thread) *thread {
 	th, ok := t.Tiered.(*thread)
 	if !ok {
-		th = &thread{}
+		th = &thread{scratch: &s.scratch}
 		t.Tiered = th
 	}
 	return th
@@ -147,7 +151,7 @@ func (th *thread) waitingIn(f *layout.Frame) *op {
 
 // Run implements interp.Tier.
 func (s *Specialiser) Run(t *interp.Thread, f *layout.Frame) interp.Stop {
-	th := threadOf(t)
+	th := s.threadOf(t)
 	o := th.waitingIn(f)
 	if o != nil && f.Pc > 0 {
 		return th.run(t, f, o.next)
@@ -180,14 +184,14 @@ func (th *thread) makeRoom(t *interp.Thread, f *layout.Frame) bool {
 
 // Settle implements interp.Tier. The frame will go on in the VM.
 func (s *Specialiser) Settle(t *interp.Thread, f *layout.Frame) {
-	if th := threadOf(t); th.waitingIn(f) != nil {
+	if th := s.threadOf(t); th.waitingIn(f) != nil {
 		th.settle(t, f, th.waiting[f.Idx].state)
 	}
 }
 
 // settle boxes every value into its register, and hands the frame to the VM.
 func (th *thread) settle(t *interp.Thread, f *layout.Frame, s *state) {
-	v := view{t, t.Registers(f), th.numbersOf(f)}
+	v := view{t, f, t.Registers(f), th.numbersOf(f)}
 	for register := range s.slots {
 		v.registers[register] = v.valueOf(s, register)
 	}

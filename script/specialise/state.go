@@ -6,6 +6,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
+	"github.com/tfengine/tfengine/script/lua51/library"
 	"github.com/tfengine/tfengine/script/lua51/opcode"
 )
 
@@ -58,17 +60,10 @@ func (s *state) resolve(operand int) (slot, int) {
 	return s.slots[operand], operand
 }
 
-// chars holds the strings of one byte, boxed.
-var chars = func() (all [256]lua.LValue) {
-	for code := range all {
-		all[code] = lua.LString([]byte{byte(code)})
-	}
-	return all
-}()
-
 // view is a frame's values.
 type view struct {
 	t         *interp.Thread
+	frame     *layout.Frame
 	registers *registers
 	numbers   *numbers
 }
@@ -80,7 +75,7 @@ func (v view) valueOf(s *state, operand int) lua.LValue {
 	case known.kind == numeric:
 		return v.t.Number(v.numbers[r])
 	case known.kind == char:
-		return chars[byte(v.numbers[r])]
+		return library.Chars[byte(v.numbers[r])]
 	default:
 		return known.value
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/lua51/layout"
+	"github.com/tfengine/tfengine/script/lua51/library"
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
@@ -14,7 +15,7 @@ import (
 func (b *builder) access(a, x, y int) bool {
 	switch b.inst.Op() {
 	case lua.OP_GETUPVAL:
-		if value := b.closure.Upvalues[x].Value(); b.trusted() && (value.Type() == lua.LTTable || b.nameOf(value) != "") {
+		if value := b.frame.Fn.Upvalues[x].Value(); b.trusted() && (value.Type() == lua.LTTable || b.nameOf(value) != "") {
 			return b.assume(a, assumption{upvalue: x, value: value})
 		}
 		b.produce(a, unknown, op{does: getUpvalue, b: uint8(x)})
@@ -23,10 +24,22 @@ func (b *builder) access(a, x, y int) bool {
 		b.verified = false
 	case lua.OP_GETGLOBAL:
 		return b.global(a, string(b.proto.Constants[b.inst.Wide()].(lua.LString)))
+	case lua.OP_SETGLOBAL:
+		name := b.proto.Constants[b.inst.Wide()]
+		if table.IsNil(table.Get(b.frame.Fn.Env, name)) {
+			return false
+		}
+		b.guarded(op{does: setGlobal, a: b.boxed(a), value: name})
+		b.verified = false
 	case lua.OP_GETTABLE, lua.OP_GETTABLEKS:
 		return b.index(a, x, y)
 	case lua.OP_NEWTABLE:
 		b.produce(a, unknown, op{does: newTable, b: uint8(min(x, math.MaxUint8)), c: uint8(min(y, math.MaxUint8))})
+	case lua.OP_SETLIST:
+		if x != 0 || y != 1 || b.top != a+1 {
+			return false
+		}
+		b.top = 0 // no items are left to store
 	case lua.OP_SELF:
 		return b.method(a, x, y)
 	case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
@@ -39,9 +52,9 @@ func (b *builder) access(a, x, y int) bool {
 
 func (b *builder) global(a int, name string) bool {
 	find := func(t *interp.Thread, env *lua.LTable) lua.LValue { return inherited(t, env, name) }
-	switch find(b.t, b.closure.Env).(type) {
+	switch find(b.t, b.frame.Fn.Env).(type) {
 	case nil:
-		if b.doubts[b.pc] == 0 && !table.IsNil(b.closure.Env.Metatable) {
+		if b.doubts[b.pc] == 0 && !table.IsNil(b.frame.Fn.Env.Metatable) {
 			b.discard(b.pc) // a task gets a library when it first asks for it, so try again after that
 			b.leave()
 			return true
@@ -51,7 +64,7 @@ func (b *builder) global(a int, name string) bool {
 			return b.assume(a, assumption{find: find})
 		}
 	}
-	if layout.OfTable(b.closure.Env).StrDict[name] == nil {
+	if layout.OfTable(b.frame.Fn.Env).StrDict[name] == nil {
 		return false
 	}
 	b.produce(a, unknown, op{does: getGlobal, name: name})
@@ -124,7 +137,9 @@ func item(object lua.LValue, key float64) *lua.LValue {
 
 func (b *builder) method(a, object, key int) bool {
 	name, ok := b.nameIn(key)
-	find := func(t *interp.Thread, _ *lua.LTable) lua.LValue { return inherited(t, parentOf(t, chars[0]), name) }
+	find := func(t *interp.Thread, _ *lua.LTable) lua.LValue {
+		return inherited(t, parentOf(t, library.Chars[0]), name)
+	}
 	source, isTable := b.peek(object).(*lua.LTable)
 	switch {
 	case ok && isTable && layout.OfTable(source).StrDict[name] != nil:
@@ -160,27 +175,4 @@ func (b *builder) setIndex(object, key, value int) bool {
 // isPlain reports whether a table takes new keys without a metamethod.
 func isPlain(t *interp.Thread, target *lua.LTable) bool {
 	return table.IsNil(target.Metatable) || t.Metamethod(target, "__newindex") == nil
-}
-
-func (b *builder) genericLoop(a, variables int) bool {
-	iterator, _ := b.peek(a).(*lua.LFunction)
-	if variables > 2 || interp.StepperOf(iterator) == nil {
-		return false
-	}
-	if b.tries == 0 && lua.LValue(iterator) == b.ipairs && is[*lua.LTable](b, a+1) && is[lua.LNumber](b, a+2) {
-		b.checkSame(a)
-		loop := op{does: nextItem, b: b.boxed(a + 1), a: b.counter(a + 2)}
-		b.claim(a + 3)
-		b.claim(a + 4)
-		b.guarded(op{does: checkTable, a: loop.b})
-		b.branch(loop, func(repeats bool) (pc int) {
-			if repeats {
-				b.slots[a+3], b.slots[a+4] = slot{kind: numeric, stale: true}, slot{}
-			}
-			return b.outcome(repeats)
-		})
-		return true
-	}
-	b.callOut(op{does: iterate, a: uint8(a), c: uint8(variables)})
-	return true
 }

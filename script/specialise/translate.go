@@ -5,7 +5,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"github.com/tfengine/tfengine/script/lua51/layout"
 	"github.com/tfengine/tfengine/script/lua51/opcode"
 )
 
@@ -53,8 +52,7 @@ func (fn *function) addEntry(pc int) {
 type builder struct {
 	*state
 	view
-	closure *lua.LFunction
-	hole    *op // to be filled next, or nil once this path has ended
+	hole *op // to be filled next, or nil once this path has ended
 
 	// Of the current instruction:
 	*effect
@@ -66,10 +64,10 @@ type builder struct {
 	spares     uint8
 }
 
-// translate fills in o, which the frame f has reached. It stops after the first
+// translate fills in o, which a frame has reached. It stops after the first
 // instruction that needs an op, so that it always sees the values that are meant.
-func translate(o *op, f *layout.Frame, values view) {
-	b := &builder{state: o.state.clone(), view: values, closure: f.Fn, hole: o}
+func translate(o *op, values view) {
+	b := &builder{state: o.state.clone(), view: values, hole: o}
 	for b.hole == o {
 		b.step()
 	}
@@ -104,6 +102,7 @@ func (b *builder) emit(o op) *op {
 	o.k, o.next, o.pc = b.literal, b.hole, b.pc+1
 	*filled = o
 	b.ops++
+	b.translated++
 	return filled
 }
 
@@ -160,7 +159,7 @@ func (b *builder) callOut(o op) {
 			b.claim(r)
 		}
 	}
-	if b.top > 0 && o.does == interpret {
+	if b.top > 0 && (o.does == interpret || o.does == tailCall) {
 		b.emit(op{does: setTop, a: uint8(b.top)})
 	}
 	for r := range b.slots {
@@ -192,15 +191,12 @@ func (b *builder) join() {
 	i := slices.IndexFunc(versions, same)
 	if i < 0 {
 		b.versions[b.pc] = append(versions, version{b.clone(), b.hole})
+		if b.startsTurn {
+			b.startLoop()
+		}
 		return
 	}
-	if first := versions[i].first; first.does == untranslated { // a loop that does nothing
-		*b.hole = op{does: jump, next: first}
-	} else {
-		*b.hole = *first
-		addBatch(b.hole)
-	}
-	b.hole = nil
+	*b.hole, b.hole = *versions[i].first, nil
 }
 
 // normalise drops what would set states apart for little gain.

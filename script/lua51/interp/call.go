@@ -183,10 +183,10 @@ func (t *Thread) leave(f *layout.Frame, first, count int) {
 	t.pop(f)
 }
 
-// tailCall replaces the frame f by a call of the Lua function in register
+// TailCall replaces the frame f by a call of the Lua function in register
 // callee. Any other callee gets a frame of its own, as in Lua, and its results
 // go to the OP_RETURN that follows.
-func (t *Thread) tailCall(f *layout.Frame, callee, nargs int) *layout.Frame {
+func (t *Thread) TailCall(f *layout.Frame, callee, nargs int) *layout.Frame {
 	t.reg.Top = callee + 1 + nargs
 	fn, ok := t.reg.Array[callee].(*lua.LFunction)
 	if !ok {

@@ -187,7 +187,7 @@ func (t *Thread) Interpret(f *layout.Frame, budget int) (stop Stop, left int) {
 			continue
 		case lua.OP_TAILCALL:
 			f.Pc = pc
-			return t.start(t.tailCall(f, base+a, t.count(inst, base+a+1))), budget
+			return t.start(t.TailCall(f, base+a, t.count(inst, base+a+1))), budget
 		case lua.OP_RETURN:
 			t.Return(f, base+a, t.count(inst, base+a))
 			return Switched, budget

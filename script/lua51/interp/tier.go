@@ -15,6 +15,8 @@ type Tier interface {
 	Run(t *Thread, f *layout.Frame) Stop
 	// Settle makes the registers of f, which is not running, hold its locals.
 	Settle(t *Thread, f *layout.Frame)
+	// Visit may do the work of calling fn with the first results of an iterator, while fn returns nothing true.
+	Visit(t *Thread, iterator, fn *lua.LFunction)
 }
 
 // Stop says why a Lua frame is no longer running.
@@ -57,6 +59,9 @@ func (t *Thread) Registers(f *layout.Frame) *[Window]lua.LValue {
 
 // SetTop says that open results end before f's register top.
 func (t *Thread) SetTop(f *layout.Frame, top int) { t.reg.Top = f.LocalBase + top }
+
+// Top returns the register of f before which open results end.
+func (t *Thread) Top(f *layout.Frame) int { return t.reg.Top - f.LocalBase }
 
 // watchList lets a Tier rely on fields of tables without reading them again.
 type watchList struct {

@@ -106,6 +106,9 @@ func OfState(L *lua.LState) *State { return (*State)(unsafe.Pointer(L)) }
 // OfTable opens t.
 func OfTable(t *lua.LTable) *Table { return (*Table)(unsafe.Pointer(t)) }
 
+// OfUpvalue opens u.
+func OfUpvalue(u *lua.Upvalue) *Upvalue { return (*Upvalue)(unsafe.Pointer(u)) }
+
 // OfGlobal opens g.
 func OfGlobal(g *lua.Global) *Global { return (*Global)(unsafe.Pointer(g)) }
 

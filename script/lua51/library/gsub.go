@@ -20,7 +20,12 @@ func gsub(t *interp.Thread) int {
 	}
 	text, copied, count := t.Scratch, 0, 0
 	t.Scratch = nil // a replacement may run Lua
-	for from := 0; count < limit && from <= len(s.subject) && s.find(t, from); count++ {
+	if visit, ok := replacement.(*lua.LFunction); ok && t.Tier != nil && limit >= len(s.subject) && s.startsWithSingle() {
+		iterator := newCharacters(t, s.subject, s.pattern)
+		t.Tier.Visit(t, iterator, visit)
+		count = CharactersOf(iterator).At // it skips none
+	}
+	for from := count; count < limit && from <= len(s.subject) && s.find(t, from); count++ {
 		text = append(text, s.subject[copied:s.start]...)
 		if isTemplate {
 			text = s.appendTemplate(t, text, template)
@@ -35,6 +40,10 @@ func gsub(t *interp.Thread) int {
 		return t.Push(t.String(s.subject)) + t.Push(t.Int(0))
 	}
 	return t.Push(t.Text(append(text, s.subject[copied:]...))) + t.Push(t.Int(count))
+}
+
+func (s *search) startsWithSingle() bool {
+	return s.pattern.Single != nil && s.subject != "" && s.pattern.Single[s.subject[0]]
 }
 
 func (s *search) appendTemplate(t *interp.Thread, text []byte, template string) []byte {

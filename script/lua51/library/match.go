@@ -91,15 +91,13 @@ func match(t *interp.Thread) int {
 
 func gmatch(t *interp.Thread) int {
 	subject, source := t.CheckString(1), t.CheckString(2)
-	if source == "." {
-		c := &characters{rest: subject}
-		return t.Push(c.Function(t, c))
-	}
 	if strings.HasPrefix(source, "^") {
 		source = "%" + source // no anchor here
 	}
 	compiled := hostOf(t).patterns.Get(source)
-	if found, ok := compiled.Runs(subject); ok {
+	if compiled.Single != nil {
+		return t.Push(newCharacters(t, subject, compiled))
+	} else if found, ok := compiled.Runs(subject); ok {
 		r := &runs{Runs: found}
 		return t.Push(r.Function(t, r))
 	}
@@ -113,19 +111,6 @@ func gmatch(t *interp.Thread) int {
 		}
 		return 0
 	}))
-}
-
-// characters is the iterator of gmatch for ".".
-type characters struct {
-	interp.Iterator
-	rest string
-}
-
-func (c *characters) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.LValue) {
-	if c.rest != "" {
-		first, c.rest = t.String(c.rest[:1]), c.rest[1:]
-	}
-	return first, nil
 }
 
 // runs is the iterator of gmatch for the commonest patterns.

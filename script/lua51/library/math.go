@@ -62,13 +62,13 @@ func binary(f func(a, b float64) float64) func(*interp.Thread) int {
 }
 
 // Max is math.max of two numbers. Of equals, or with a NaN, it keeps the first.
-func Max(best, x float64) float64 { return choose(x > best, x, best) }
+func Max(best, x float64) float64 { return Choose(x > best, x, best) }
 
 // Min is math.min of two numbers.
-func Min(best, x float64) float64 { return choose(x < best, x, best) }
+func Min(best, x float64) float64 { return Choose(x < best, x, best) }
 
-// choose goes through integers, for which the compiler needs no branch.
-func choose(first bool, a, b float64) float64 {
+// Choose returns a if first, or else b. It goes through integers, for which the compiler needs no branch.
+func Choose(first bool, a, b float64) float64 {
 	chosen, other := math.Float64bits(b), math.Float64bits(a)
 	if first {
 		chosen = other

@@ -21,14 +21,14 @@ var stringFunctions = []function{
 	{"gmatch", gmatch},
 	{"gsub", gsub},
 	{"len", func(t *interp.Thread) int { return t.Push(t.Int(len(t.CheckString(1)))) }},
-	{"lower", func(t *interp.Thread) int { return t.Push(t.String(flipCase(t.CheckString(1), 'A'))) }},
+	{"lower", func(t *interp.Thread) int { return t.Push(t.String(Lower(t.CheckString(1)))) }},
 	{"match", match},
 	{"rep", repeat},
 	{"reverse", reverse},
 	{"sub", func(t *interp.Thread) int {
 		return t.Push(t.String(Slice(t.CheckString(1), t.CheckInt(2), t.OptInt(3, -1))))
 	}},
-	{"upper", func(t *interp.Thread) int { return t.Push(t.String(flipCase(t.CheckString(1), 'a'))) }},
+	{"upper", func(t *interp.Thread) int { return t.Push(t.String(Upper(t.CheckString(1)))) }},
 }
 
 func openString(t *interp.Thread) *lua.LTable {
@@ -59,18 +59,10 @@ func byteCodes(t *interp.Thread) int {
 	s, first := t.CheckString(1), t.OptInt(2, 1)
 	s = Slice(s, first, t.OptInt(3, first))
 	for i, results := 0, t.PushRoom(len(s)); i < len(results); i++ {
-		results[i] = codes[s[i]]
+		results[i] = Codes[s[i]]
 	}
 	return len(s)
 }
-
-// codes holds the numbers of all bytes, boxed.
-var codes = func() (all [256]lua.LValue) {
-	for code := range all {
-		all[code] = lua.LNumber(code)
-	}
-	return all
-}()
 
 func fromCodes(t *interp.Thread) int {
 	text := t.Scratch
@@ -83,6 +75,12 @@ func fromCodes(t *interp.Thread) int {
 	}
 	return t.Push(t.Text(text))
 }
+
+// Lower is string.lower.
+func Lower(s string) string { return flipCase(s, 'A') }
+
+// Upper is string.upper.
+func Upper(s string) string { return flipCase(s, 'a') }
 
 // flipCase changes the case of the 26 ASCII letters that start at from.
 func flipCase(s string, from byte) string {

@@ -52,6 +52,9 @@ type Pattern struct {
 	Anchored bool
 	// Unfinished has bit i set if capture i is never closed. Reading it is an error.
 	Unfinished uint32
+	// Single holds the bytes that match, if the pattern is one class, like ".", "(%a)" or "()(.)".
+	// With two captures, the first is the position.
+	Single *[256]bool
 
 	items   []item
 	err     error
@@ -75,7 +78,16 @@ func Compile(source string) *Pattern {
 	}
 	p.findFollowers()
 	p.findStart()
+	p.findSingle()
 	return p
+}
+
+func (p *Pattern) findSingle() {
+	for _, shape := range [...][]kind{{one}, {open, one, closing}, {position, open, one, closing}} {
+		if !p.Anchored && slices.EqualFunc(p.items, shape, func(it item, k kind) bool { return it.kind == k }) {
+			p.Single = (*[256]bool)(p.first)
+		}
+	}
 }
 
 func (p *Pattern) add(it item, rest string) string {

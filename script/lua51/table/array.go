@@ -45,7 +45,21 @@ func mayReach(t *layout.Table) bool {
 // CanPush reports whether Push does what an assignment to key would.
 func CanPush(list *lua.LTable, key float64) bool {
 	t := layout.OfTable(list)
-	return key == float64(len(t.Array)+1) && len(t.Array) < cap(t.Array) && IsNil(t.Metatable) && !mayReach(t)
+	return key == float64(len(t.Array)+1) && len(t.Array) < cap(t.Array) && CanStretch(list)
+}
+
+// CanStretch reports whether assignments to the keys after the array would only make it longer.
+func CanStretch(list *lua.LTable) bool {
+	return IsNil(list.Metatable) && !mayReach(layout.OfTable(list))
+}
+
+// Stretch returns the places of count keys after offset, which must be within the array. The caller fills them all, with no nil.
+func Stretch(list *lua.LTable, offset, count int) []lua.LValue {
+	t := layout.OfTable(list)
+	if more := offset + count - len(t.Array); more > 0 {
+		t.Array = slices.Grow(t.Array, more)[:offset+count]
+	}
+	return t.Array[offset:][:count]
 }
 
 // Push appends a value that is not nil.

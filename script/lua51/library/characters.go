@@ -1,0 +1,70 @@
+package library
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
+)
+
+// Codes and Chars hold each byte, boxed, as a number and as a string.
+var Codes, Chars = func() (codes, chars [256]lua.LValue) {
+	for code := range codes {
+		codes[code], chars[code] = lua.LNumber(code), lua.LString([]byte{byte(code)})
+	}
+	return codes, chars
+}()
+
+// Characters is the iterator of gmatch for a pattern of one class.
+type Characters struct {
+	interp.Iterator
+	*pattern.Pattern
+	Subject string
+	At      int // how many bytes it has passed
+}
+
+// IsSingle reports whether NewCharacters takes a pattern.
+func IsSingle(t *interp.Thread, source string) bool {
+	return hostOf(t).patterns.Get(source).Single != nil
+}
+
+// NewCharacters is gmatch.
+func NewCharacters(t *interp.Thread, subject, source string) *lua.LFunction {
+	return newCharacters(t, subject, hostOf(t).patterns.Get(source))
+}
+
+func newCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
+	c := &Characters{Pattern: single, Subject: subject}
+	return c.Function(t, c)
+}
+
+// CharactersOf returns what is behind an iterator of that kind, or nil.
+func CharactersOf(iterator lua.LValue) *Characters {
+	function, _ := iterator.(*lua.LFunction)
+	c, _ := interp.StepperOf(function).(*Characters)
+	return c
+}
+
+// Results is 2 if each character comes after its position, and otherwise 1.
+func (c *Characters) Results() int { return max(c.Captures, 1) }
+
+// Advance passes the next byte that matches, if there is one.
+func (c *Characters) Advance() bool {
+	for c.At < len(c.Subject) {
+		if c.At++; c.Single[c.Subject[c.At-1]] {
+			return true
+		}
+	}
+	return false
+}
+
+// Step implements interp.Stepper.
+func (c *Characters) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.LValue) {
+	switch {
+	case !c.Advance():
+		return nil, nil
+	case c.Results() == 2:
+		return t.Int(c.At), Chars[c.Subject[c.At-1]]
+	}
+	return Chars[c.Subject[c.At-1]], nil
+}

@@ -1,0 +1,56 @@
+package specialise
+
+// A loop that only reads, adds up numbers and fills lists, as a distance or a dot
+// product does, is run in batches: one op for many turns, then the next op. A batch
+// has no effect until all of it is computed. It ends before the first turn that
+// leaves the loop, fails a check or does anything else, and the ordinary ops do that
+// turn. Each sum is still added up in order.
+
+const (
+	maxTurns  = 256
+	fewTurns  = 6    // for which a batch does not pay
+	restFor   = 4096 // turns without batches, after two that did not
+	maxVisits = 128  // after which a loop that has no plan gets none
+)
+
+// loop decides when one version of a loop runs a batch, and when that is planned.
+type loop struct {
+	head           *state
+	first          *op // of a turn
+	batch          *batch
+	visits         int
+	planned        int // how many ops had been translated then
+	expected, rest int // turns
+}
+
+func (b *builder) startLoop() {
+	l := &loop{head: b.clone(), rest: 1 + b.warmUp/4, expected: maxTurns}
+	l.first = b.emit(op{does: startTurn, state: l.head, loop: l}).next
+}
+
+// run does as many whole turns as it can. It returns false if it never will.
+func (l *loop) run(v view) bool {
+	head := l.head
+	if l.visits++; l.visits&(l.visits-1) == 0 && l.planned != head.translated { // more ways may be known by now
+		l.batch, l.planned = plan(head, l.first, v.numbers), head.translated
+	}
+	if l.batch == nil {
+		l.rest = head.warmUp / 4
+		return l.visits < maxVisits
+	}
+	total := 0
+	for width := min(l.expected+1, maxTurns); ; width = maxTurns {
+		turns := l.batch.run(v, width)
+		if total += turns; turns < width {
+			break
+		}
+	}
+	for _, t := range l.batch.fixed {
+		t.object = nil // or the plan would keep it alive
+	}
+	if total < fewTurns && l.expected < fewTurns {
+		l.rest, total = restFor, maxTurns
+	}
+	l.expected = total
+	return true
+}

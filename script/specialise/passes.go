@@ -1,0 +1,320 @@
+package specialise
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/layout"
+	"github.com/tfengine/tfengine/script/lua51/library"
+	"github.com/tfengine/tfengine/script/lua51/number"
+	"github.com/tfengine/tfengine/script/lua51/table"
+)
+
+// fix computes a term that is the same in all turns, and reports whether it could.
+func (t *term) fix(v view, head *state) (ok bool) {
+	var x float64
+	switch t.does {
+	case startValue:
+		t.object = t.place.value(v, head)
+		return t.object != nil
+	case getField:
+		return t.place.value(v, head) != nil
+	case checkCell:
+		value := t.place.value(v, head)
+		return value != nil && lua.LVCanConvToString(value)
+	case ownClosure:
+		t.object = v.frame.Fn
+		return true
+	case environment:
+		t.object = t.x.object.(*lua.LFunction).Env
+		return true
+	case checkCallee:
+		t.object = t.x.object
+		function, ok := t.object.(*lua.LFunction)
+		return ok && function.Proto == t.code.proto
+	case verify:
+		closure := t.x.object.(*lua.LFunction)
+		return t.code.upvaluesHold(closure) && t.code.fieldsHold(v.t.VM, closure)
+	case checkText:
+		_, ok = t.x.object.(lua.LString)
+		return ok
+	case checkTable:
+		return isTable(t.x.object)
+	case checkSame:
+		return t.x.object == t.value
+	case box, boxChar, either, getItem:
+		if ok = t.does != getItem || t.pass(v, head, 1) == 1; ok {
+			t.object = t.valueAt(v, 0)
+		}
+		return ok
+	case require:
+		return t.holdsAt(0)
+	case startNumber:
+		x, ok = t.place.number(v, head)
+	case unboxChar:
+		x, ok = codeOf(t.x.object)
+	case ifTrue:
+		x, ok = float64(bit(interp.Truth(t.x.object))), true
+	case ifSame:
+		equal, _ := interp.PlainlyEqual(t.x.object, t.y.object)
+		x, ok = float64(bit(equal)), true
+	default:
+		if ok = t.pass(v, head, 1) == 1; !ok || t.numbers == nil {
+			return ok
+		}
+		x = t.at(0)
+	}
+	t.setLine(x, 0)
+	return ok
+}
+
+func codeOf(v lua.LValue) (code float64, ok bool) {
+	if s, _ := v.(lua.LString); len(s) == 1 {
+		return byteValues[s[0]], true
+	}
+	return 0, false
+}
+
+// pass computes a term for so many turns, and returns for how many it could.
+func (t *term) pass(v view, head *state, turns int) int {
+	switch t.does {
+	case startNumber:
+		return t.addUp(v, head, turns)
+	case require:
+		return t.holdsFor(turns)
+	case choose:
+		t.choose(turns)
+	case byteAt:
+		s, _ := t.x.object.(lua.LString)
+		return t.bytes(string(s), turns)
+	case nextChar:
+		return t.characters(turns)
+	case getItem, getNumber, getChar:
+		return t.items(turns)
+	case checkItems:
+		if !hasOnlyItems(t.x.object, t.y.at(0), false) {
+			return 0
+		} else if !t.y.counts() {
+			return 1
+		}
+	case setItem:
+		list, ok := t.x.object.(*lua.LTable)
+		if !ok || !table.CanStretch(list) || t.y != nil && (!t.y.counts() || t.y.first > float64(table.Len(list)+1)) {
+			return 0
+		}
+	default:
+		t.arithmetic(turns)
+	}
+	return turns
+}
+
+// addUp leaves the sum before each turn, and after the last.
+func (t *term) addUp(v view, head *state, turns int) int {
+	sum, ok := t.place.number(v, head)
+	switch {
+	case !ok || t.mustBeWhole && !isSmallInteger(sum):
+		return 0
+	case t.increase.isFixed() && t.increase.isWhole && isSmallInteger(sum):
+		t.setLine(sum, t.increase.first)
+	default:
+		out := t.output(turns + 1)
+		out[0], out = sum, out[1:]
+		for i, x := range t.increase.all(turns)[:len(out)] {
+			sum += x
+			out[i] = sum
+		}
+	}
+	return turns
+}
+
+func (t *test) holdsAt(turn int) bool {
+	return related(t.x.at(turn), t.y.at(turn), t.relations) == bit(t.holds)
+}
+
+func (t *test) holdsFor(turns int) int {
+	if t.x.isLine && t.y.isLine && (t.relations != equal || t.holds) && t.holdsAt(0) { // lines cross only once
+		for !t.holdsAt(turns - 1) {
+			turns--
+		}
+		return turns
+	}
+	x, y, relations, want := t.x.all(turns), t.y.all(turns)[:turns], t.relations, bit(t.holds)
+	for i := range x[:turns] {
+		if related(x[i], y[i], relations) != want {
+			return i
+		}
+	}
+	return turns
+}
+
+func (t *term) choose(turns int) {
+	out := t.output(turns)
+	x, y, relations := t.x.all(turns)[:len(out)], t.y.all(turns)[:len(out)], t.relations
+	if choices := [2]float64{t.ifNot.first, t.ifSo.first}; t.ifNot.isFixed() && t.ifSo.isFixed() && relations == equal {
+		for i := range out {
+			out[i] = choices[bit(x[i] == y[i])&1]
+		}
+		return
+	}
+	ifNot, ifSo := t.ifNot.all(turns)[:len(out)], t.ifSo.all(turns)[:len(out)]
+	for i := range out {
+		out[i] = library.Choose(related(x[i], y[i], relations) != 0, ifSo[i], ifNot[i])
+	}
+}
+
+// byteValues is quicker than a conversion.
+var byteValues = func() (all [256]float64) {
+	for code := range all {
+		all[code] = float64(code)
+	}
+	return all
+}()
+
+func (t *term) bytes(s string, turns int) int {
+	out := t.output(turns)
+	if t.y.counts() {
+		s = s[min(int(t.y.first)-1, len(s)):]
+		out = out[:min(len(out), len(s))]
+		for i := range []byte(s[:len(out)]) {
+			out[i] = byteValues[s[i]]
+		}
+		return len(out)
+	}
+	for i, index := range t.y.all(turns)[:len(out)] {
+		at := offsetIn(s, index)
+		if uint(at) >= uint(len(s)) {
+			return i
+		}
+		out[i] = byteValues[s[at]]
+	}
+	return turns
+}
+
+// characters ends where the iterator would skip a byte.
+func (t *term) characters(turns int) int {
+	c := library.CharactersOf(t.x.object)
+	if c == nil || c.Results() != int(t.bits) || !t.y.counts() {
+		return 0
+	}
+	rest, single, out := c.Subject[min(int(t.y.at(0))-1, len(c.Subject)):], c.Single, t.output(turns)
+	out = out[:min(len(out), len(rest))]
+	for i, code := range []byte(rest[:len(out)]) {
+		if out[i] = byteValues[code]; !single[code] {
+			return i
+		}
+	}
+	return len(out)
+}
+
+func (t *term) items(turns int) int {
+	list, ok := t.x.object.(*lua.LTable)
+	if !ok {
+		return 0
+	}
+	array, out := layout.OfTable(list).Array, t.output(turns)
+	if t.y.counts() {
+		return convert(t.does, array[min(int(t.y.first)-1, len(array)):], out)
+	}
+	for i, key := range t.y.all(turns) {
+		if item(list, key) == nil || convert(t.does, array[int(key)-1:], out[i:i+1]) == 0 {
+			return i
+		}
+	}
+	return turns
+}
+
+// convert reads items until one is not of the kind that is wanted, and returns how many.
+func convert(does action, items []lua.LValue, out []float64) int {
+	out = out[:min(len(out), len(items))]
+	switch items = items[:len(out)]; does {
+	case getNumber:
+		for i, v := range items {
+			x, ok := v.(lua.LNumber)
+			if !ok {
+				return i
+			}
+			out[i] = float64(x)
+		}
+	case getChar:
+		for i, v := range items {
+			code, ok := codeOf(v)
+			if !ok {
+				return i
+			}
+			out[i] = code
+		}
+	default:
+		for i, v := range items {
+			if table.IsNil(v) {
+				return i
+			}
+		}
+	}
+	return len(out)
+}
+
+// rarer is the arithmetic that has no loop of its own.
+var rarer = map[action]func(x, y float64) float64{
+	divide:     func(x, y float64) float64 { return x / y },
+	modulo:     number.Mod,
+	maximum:    library.Max,
+	floor:      func(x, _ float64) float64 { return math.Floor(x) },
+	squareRoot: func(x, _ float64) float64 { return math.Sqrt(x) },
+}
+
+func (t *term) arithmetic(turns int) {
+	if x, y := &t.x.column, &t.y.column; x.isWhole && y.isWhole {
+		switch t.does {
+		case add:
+			t.setLine(x.first+y.first, x.step+y.step)
+			return
+		case subtract:
+			t.setLine(x.first-y.first, x.step-y.step)
+			return
+		case floor:
+			t.setLine(x.first, x.step)
+			return
+		}
+	}
+	out := t.output(turns)
+	switch x, y := t.x.all(turns)[:len(out)], t.y.all(turns)[:len(out)]; t.does {
+	case add:
+		for i := range out {
+			out[i] = x[i] + y[i]
+		}
+	case subtract:
+		for i := range out {
+			out[i] = x[i] - y[i]
+		}
+	case multiply:
+		for i := range out {
+			out[i] = x[i] * y[i]
+		}
+	case minimum:
+		for i := range out {
+			out[i] = library.Min(x[i], y[i])
+		}
+	case negate:
+		for i := range out {
+			out[i] = -x[i]
+		}
+	case absolute:
+		for i := range out {
+			out[i] = math.Abs(x[i])
+		}
+	case applyUnary:
+		for i, apply := 0, t.source.unary; i < len(out); i++ {
+			out[i] = apply(x[i])
+		}
+	default:
+		apply := rarer[t.does]
+		if apply == nil {
+			apply = t.source.binary
+		}
+		for i := range out {
+			out[i] = apply(x[i], y[i])
+		}
+	}
+}

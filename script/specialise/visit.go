@@ -1,0 +1,51 @@
+package specialise
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/library"
+)
+
+// visit is gsub with a function, as the loop "for a, b in iterator do if fn(a, b) then break end end".
+// Its ops are only there to plan batches from. gsub makes every other call itself.
+type visit struct {
+	loop
+	call      op
+	registers registers
+	numbers   numbers
+}
+
+func (s *Specialiser) newVisit(arguments uint8) *visit {
+	const iterator, fn, callee = 0, 1, 2
+	around := &function{Specialiser: s, flow: &flow{effects: []effect{{live: span(iterator, fn)}}}}
+	at, v, last := &state{code: &code{function: around}, slots: make([]slot, callee+3)}, &visit{}, callee+arguments
+	v.head, v.expected = at, maxTurns
+	v.call = op{does: call, a: callee, b: arguments, c: 2, state: at, next: &op{does: ifTrue, b: callee, next: &op{does: startTurn, state: at}}}
+	passChar := &op{does: boxChar, a: last, b: 0, next: &v.call}
+	passPosition := &op{does: box, a: callee + 1, b: 1, next: passChar}
+	v.first = &op{does: nextChar, a: 0, b: iterator, c: 1, d: arguments, other: &op{does: move, a: callee, b: fn, next: passPosition}}
+	return v
+}
+
+// Visit implements interp.Tier.
+func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
+	if fn.IsG || s.functionOf(fn.Proto).cold > 0 {
+		return
+	}
+	characters := library.CharactersOf(iterator)
+	known := &s.functionOf(fn.Proto).visits[characters.Results()-1]
+	if *known == nil {
+		*known = s.newVisit(uint8(characters.Results()))
+	}
+	v := *known
+	if v.rest = max(0, v.rest-len(characters.Subject)); v.rest == 0 && v.call.knows(fn.Proto) {
+		v.registers[0], v.registers[1] = iterator, fn
+		if !v.run(view{t: t, registers: &v.registers, numbers: &v.numbers}) {
+			v.rest = math.MaxInt
+		}
+		clear(v.registers[:2])
+	}
+}
