@@ -11,13 +11,19 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
+// site is a frame at the head of a loop.
+type site struct {
+	view
+	head *state
+}
+
 // batch is the plan for one loop.
 type batch struct {
-	state         *state  // at its head
 	fixed, passes []*term // computed once; for each turn
 	changes       []change
 	stores        []store
 	distinct      [][2]place
+	fewTurns      int         // for which it does not pay
 	inUse         registerSet // captured registers that no callee may change
 }
 
@@ -32,12 +38,13 @@ type change struct {
 type store struct {
 	list, key, codes, kept *term
 	isChar                 bool
+	chosen                 column
 }
 
 // run does up to so many whole turns, and returns how many.
-func (b *batch) run(v view, turns int) int {
+func (b *batch) run(v *site, turns int) int {
 	for _, t := range b.fixed {
-		if !t.fix(v, b.state) {
+		if !t.fix(v) {
 			return 0
 		}
 	}
@@ -45,20 +52,20 @@ func (b *batch) run(v view, turns int) int {
 		return 0
 	}
 	for i := 0; i < len(b.passes) && turns > 0; i++ {
-		turns = b.passes[i].pass(v, b.state, turns)
+		turns = b.passes[i].pass(v, turns)
 	}
 	if turns > 0 {
 		for i := range b.changes {
-			b.changes[i].commit(v, b.state, turns)
+			b.changes[i].commit(v, turns)
 		}
 		for i := range b.stores {
-			b.stores[i].commit(v, &b.state.scratch, turns)
+			b.stores[i].commit(v, turns)
 		}
 	}
 	return turns
 }
 
-func (b *batch) hasAliases(v view) bool {
+func (b *batch) hasAliases(v *site) bool {
 	for i := range b.distinct {
 		if b.distinct[i][0].identity() == b.distinct[i][1].identity() {
 			return true
@@ -85,10 +92,10 @@ func (at *place) identity() unsafe.Pointer {
 }
 
 // value returns what a place holds, or Go's nil if only the VM can say.
-func (at *place) value(v view, head *state) lua.LValue {
+func (at *place) value(v *site) lua.LValue {
 	switch at.kind {
 	case inRegister:
-		return v.valueOf(head, int(at.index))
+		return v.valueOf(v.head, int(at.index))
 	case inUpvalue:
 		return at.upvalue().Value()
 	}
@@ -100,10 +107,10 @@ func (at *place) value(v view, head *state) lua.LValue {
 	return nil
 }
 
-func (at *place) number(v view, head *state) (x float64, ok bool) {
+func (at *place) number(v *site) (x float64, ok bool) {
 	switch at.kind {
 	case inRegister:
-		if head.slots[at.index].kind == numeric {
+		if v.head.slots[at.index].kind == numeric {
 			return v.numbers[at.index], true
 		}
 	case inTailCalls:
@@ -119,18 +126,18 @@ func (at *place) number(v view, head *state) (x float64, ok bool) {
 			return float64(table.Len(list)), true
 		}
 	}
-	boxed, ok := at.value(v, head).(lua.LNumber)
+	boxed, ok := at.value(v).(lua.LNumber)
 	return float64(boxed), ok
 }
 
-func (c *change) commit(v view, head *state, turns int) {
+func (c *change) commit(v *site, turns int) {
 	var x float64
 	if c.number != nil {
 		x = c.number.at(turns - 1 + int(bit(c.isSum)))
 	}
 	switch c.kind {
 	case inRegister:
-		known := &head.slots[c.index]
+		known := &v.head.slots[c.index]
 		if v.numbers[c.index] = x; known.kind == char && !known.stale {
 			v.registers[c.index] = library.Chars[byte(x)]
 		} else if !known.stale {
@@ -147,44 +154,55 @@ func (c *change) commit(v view, head *state, turns int) {
 	}
 }
 
-func (c *change) boxed(v view, x float64, turns int) lua.LValue {
+func (c *change) boxed(v *site, x float64, turns int) lua.LValue {
 	if c.value != nil {
 		return c.value.valueAt(v, turns-1)
 	}
 	return v.t.Number(x)
 }
 
-func (s *store) commit(v view, lists *scratch, turns int) {
-	list, codes := s.list.object.(*lua.LTable), s.codes.all(turns)
-	offset, before := table.Len(list), roomIn(list)
+func (s *store) commit(v *site, turns int) {
+	list := s.list.object.(*lua.LTable)
+	offset, before, boxes := table.Len(list), roomIn(list), &library.Codes
 	if s.key != nil {
 		offset = int(s.key.at(0)) - 1
-	} else if !s.kept.isFixed() || s.kept.first != 1 {
-		codes = keep(codes, s.kept.all(turns))
 	}
-	items := table.Stretch(list, offset, len(codes))[:len(codes)]
 	if s.isChar {
-		for i, code := range codes {
-			items[i] = library.Chars[byte(int(code))]
-		}
+		boxes = &library.Chars
+	}
+	isEvery := s.key != nil || s.kept.isFixed() && s.kept.first == 1
+	if isEvery && s.codes.form == asBytes {
+		boxAll(table.Stretch(list, offset, turns), s.codes.bytes[:turns], boxes)
 	} else {
-		for i, x := range codes {
+		numbers := s.codes.all(turns)
+		if !isEvery {
+			numbers = keep(s.chosen.room(), numbers, s.kept.all(turns))
+		}
+		items := table.Stretch(list, offset, len(numbers))[:len(numbers)]
+		for i, x := range numbers {
 			if code := byte(int(x)); sameBits(byteValues[code], x) {
-				items[i] = library.Codes[code]
+				items[i] = boxes[code]
 			} else {
 				items[i] = v.t.Number(x)
 			}
 		}
 	}
-	lists.grown(list, before)
+	v.head.scratch.grown(list, before)
+}
+
+func boxAll[Text string | []byte](items []lua.LValue, codes Text, boxes *[256]lua.LValue) {
+	codes = codes[:len(items)]
+	for i := range items {
+		items[i] = boxes[codes[i]]
+	}
 }
 
 // keep returns the numbers for which kept is 1.
-func keep(numbers, kept []float64) []float64 {
-	all, count := make([]float64, maxTurns), 0
+func keep(room *[maxTurns + 1]float64, numbers, kept []float64) []float64 {
+	count := 0
 	for i, x := range numbers {
-		all[count] = x
+		room[count] = x
 		count += int(kept[i])
 	}
-	return all[:count]
+	return room[:count]
 }

@@ -8,8 +8,7 @@ package specialise
 
 const (
 	maxTurns  = 256
-	fewTurns  = 6    // for which a batch does not pay
-	restFor   = 4096 // turns without batches, after two that did not
+	restFor   = 4096 // turns without batches, after two that did not pay
 	maxVisits = 128  // after which a loop that has no plan gets none
 )
 
@@ -38,9 +37,9 @@ func (l *loop) run(v view) bool {
 		l.rest = head.warmUp / 4
 		return l.visits < maxVisits
 	}
-	total := 0
+	total, at := 0, &site{v, head}
 	for width := min(l.expected+1, maxTurns); ; width = maxTurns {
-		turns := l.batch.run(v, width)
+		turns := l.batch.run(at, width)
 		if total += turns; turns < width {
 			break
 		}
@@ -48,7 +47,7 @@ func (l *loop) run(v view) bool {
 	for _, t := range l.batch.fixed {
 		t.object = nil // or the plan would keep it alive
 	}
-	if total < fewTurns && l.expected < fewTurns {
+	if max(total, l.expected) < l.batch.fewTurns {
 		l.rest, total = restFor, maxTurns
 	}
 	l.expected = total

@@ -1,7 +1,10 @@
 package specialise
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -13,16 +16,16 @@ import (
 )
 
 // fix computes a term that is the same in all turns, and reports whether it could.
-func (t *term) fix(v view, head *state) (ok bool) {
+func (t *term) fix(v *site) (ok bool) {
 	var x float64
 	switch t.does {
 	case startValue:
-		t.object = t.place.value(v, head)
+		t.object = t.place.value(v)
 		return t.object != nil
 	case getField:
-		return t.place.value(v, head) != nil
+		return t.place.value(v) != nil
 	case checkCell:
-		value := t.place.value(v, head)
+		value := t.place.value(v)
 		return value != nil && lua.LVCanConvToString(value)
 	case ownClosure:
 		t.object = v.frame.Fn
@@ -45,23 +48,26 @@ func (t *term) fix(v view, head *state) (ok bool) {
 	case checkSame:
 		return t.x.object == t.value
 	case box, boxChar, either, getItem:
-		if ok = t.does != getItem || t.pass(v, head, 1) == 1; ok {
+		if ok = t.does != getItem || t.pass(v, 1) == 1; ok {
 			t.object = t.valueAt(v, 0)
 		}
 		return ok
 	case require:
 		return t.holdsAt(0)
 	case startNumber:
-		x, ok = t.place.number(v, head)
+		x, ok = t.place.number(v)
 	case unboxChar:
-		x, ok = codeOf(t.x.object)
+		s, _ := t.x.object.(lua.LString)
+		if ok = len(s) == 1; ok {
+			x = byteValues[s[0]]
+		}
 	case ifTrue:
 		x, ok = float64(bit(interp.Truth(t.x.object))), true
 	case ifSame:
 		equal, _ := interp.PlainlyEqual(t.x.object, t.y.object)
 		x, ok = float64(bit(equal)), true
 	default:
-		if ok = t.pass(v, head, 1) == 1; !ok || t.numbers == nil {
+		if ok = t.pass(v, 1) == 1; !ok || t.does == setItem || t.does == checkItems {
 			return ok
 		}
 		x = t.at(0)
@@ -70,25 +76,18 @@ func (t *term) fix(v view, head *state) (ok bool) {
 	return ok
 }
 
-func codeOf(v lua.LValue) (code float64, ok bool) {
-	if s, _ := v.(lua.LString); len(s) == 1 {
-		return byteValues[s[0]], true
-	}
-	return 0, false
-}
-
 // pass computes a term for so many turns, and returns for how many it could.
-func (t *term) pass(v view, head *state, turns int) int {
+func (t *term) pass(v *site, turns int) int {
 	switch t.does {
 	case startNumber:
-		return t.addUp(v, head, turns)
+		return t.addUp(v, turns)
 	case require:
 		return t.holdsFor(turns)
 	case choose:
 		t.choose(turns)
 	case byteAt:
 		s, _ := t.x.object.(lua.LString)
-		return t.bytes(string(s), turns)
+		return t.bytesOf(string(s), turns)
 	case nextChar:
 		return t.characters(turns)
 	case getItem, getNumber, getChar:
@@ -111,14 +110,20 @@ func (t *term) pass(v view, head *state, turns int) int {
 }
 
 // addUp leaves the sum before each turn, and after the last.
-func (t *term) addUp(v view, head *state, turns int) int {
-	sum, ok := t.place.number(v, head)
+func (t *term) addUp(v *site, turns int) int {
+	sum, ok := t.place.number(v)
 	switch {
 	case !ok || t.mustBeWhole && !isSmallInteger(sum):
 		return 0
 	case t.increase.isFixed() && t.increase.isWhole && isSmallInteger(sum):
 		t.setLine(sum, t.increase.first)
+	case t.tallies && isSmallInteger(sum):
+		same := t.increase.countEqual(turns)
+		t.output(turns + 1)[turns] = sum + float64(same)*t.increase.ifSo.first + float64(turns-same)*t.increase.ifNot.first
 	default:
+		if t.tallies {
+			t.increase.choose(turns)
+		}
 		out := t.output(turns + 1)
 		out[0], out = sum, out[1:]
 		for i, x := range t.increase.all(turns)[:len(out)] {
@@ -129,12 +134,29 @@ func (t *term) addUp(v view, head *state, turns int) int {
 	return turns
 }
 
+func (t *test) countEqual(turns int) (same int) {
+	if t.x.form != asBytes || t.y.form != asBytes {
+		y := t.y.all(turns)[:turns]
+		for i, x := range t.x.all(turns)[:turns] {
+			same += int(bit(x == y[i]))
+		}
+		return same
+	}
+	const low = 0x7f7f7f7f7f7f7f7f
+	for i := 0; i < turns; i += 8 {
+		difference := binary.LittleEndian.Uint64(t.x.bytes[i:]) ^ binary.LittleEndian.Uint64(t.y.bytes[i:])
+		zeros := ^(difference&low + low | difference | low)
+		same += bits.OnesCount64(zeros << (8 * max(0, i+8-turns)))
+	}
+	return same
+}
+
 func (t *test) holdsAt(turn int) bool {
 	return related(t.x.at(turn), t.y.at(turn), t.relations) == bit(t.holds)
 }
 
 func (t *test) holdsFor(turns int) int {
-	if t.x.isLine && t.y.isLine && (t.relations != equal || t.holds) && t.holdsAt(0) { // lines cross only once
+	if t.x.form == asLine && t.y.form == asLine && (t.relations != equal || t.holds) && t.holdsAt(0) { // lines cross only once
 		for !t.holdsAt(turns - 1) {
 			turns--
 		}
@@ -164,30 +186,17 @@ func (t *term) choose(turns int) {
 	}
 }
 
-// byteValues is quicker than a conversion.
-var byteValues = func() (all [256]float64) {
-	for code := range all {
-		all[code] = float64(code)
-	}
-	return all
-}()
-
-func (t *term) bytes(s string, turns int) int {
-	out := t.output(turns)
+func (t *term) bytesOf(s string, turns int) int {
+	out := t.outputBytes(turns)
 	if t.y.counts() {
-		s = s[min(int(t.y.first)-1, len(s)):]
-		out = out[:min(len(out), len(s))]
-		for i := range []byte(s[:len(out)]) {
-			out[i] = byteValues[s[i]]
-		}
-		return len(out)
+		return copy(out, s[min(int(t.y.first)-1, len(s)):])
 	}
 	for i, index := range t.y.all(turns)[:len(out)] {
 		at := offsetIn(s, index)
 		if uint(at) >= uint(len(s)) {
 			return i
 		}
-		out[i] = byteValues[s[at]]
+		out[i] = s[at]
 	}
 	return turns
 }
@@ -195,41 +204,41 @@ func (t *term) bytes(s string, turns int) int {
 // characters ends where the iterator would skip a byte.
 func (t *term) characters(turns int) int {
 	c := library.CharactersOf(t.x.object)
-	if c == nil || c.Results() != int(t.bits) || !t.y.counts() {
+	if c == nil || c.Results() != int(t.bits) {
 		return 0
 	}
-	rest, single, out := c.Subject[min(int(t.y.at(0))-1, len(c.Subject)):], c.Single, t.output(turns)
-	out = out[:min(len(out), len(rest))]
-	for i, code := range []byte(rest[:len(out)]) {
-		if out[i] = byteValues[code]; !single[code] {
-			return i
-		}
-	}
-	return len(out)
-}
-
-func (t *term) items(turns int) int {
-	list, ok := t.x.object.(*lua.LTable)
-	if !ok {
-		return 0
-	}
-	array, out := layout.OfTable(list).Array, t.output(turns)
-	if t.y.counts() {
-		return convert(t.does, array[min(int(t.y.first)-1, len(array)):], out)
-	}
-	for i, key := range t.y.all(turns) {
-		if item(list, key) == nil || convert(t.does, array[int(key)-1:], out[i:i+1]) == 0 {
+	turns = t.bytesOf(c.Subject, turns)
+	for i, single := 0, c.Single; i < turns && !c.Any; i++ {
+		if !single[t.bytes[i]] {
 			return i
 		}
 	}
 	return turns
 }
 
-// convert reads items until one is not of the kind that is wanted, and returns how many.
-func convert(does action, items []lua.LValue, out []float64) int {
-	out = out[:min(len(out), len(items))]
-	switch items = items[:len(out)]; does {
+// items ends at an item that is not of the kind that is wanted.
+func (t *term) items(turns int) int {
+	list, ok := t.x.object.(*lua.LTable)
+	if !ok {
+		return 0
+	}
+	items := layout.OfTable(list).Array
+	if t.y.counts() {
+		items = items[min(int(t.y.first)-1, len(items)):]
+		return t.convert(items[:min(turns, len(items))], 0)
+	}
+	for i, key := range t.y.all(turns) {
+		if item(list, key) == nil || t.convert(items[int(key)-1:][:1], i) == 0 {
+			return i
+		}
+	}
+	return turns
+}
+
+func (t *term) convert(items []lua.LValue, turn int) (count int) {
+	switch t.does {
 	case getNumber:
+		out := t.output(turn + len(items))[turn:][:len(items)]
 		for i, v := range items {
 			x, ok := v.(lua.LNumber)
 			if !ok {
@@ -238,21 +247,20 @@ func convert(does action, items []lua.LValue, out []float64) int {
 			out[i] = float64(x)
 		}
 	case getChar:
+		out := t.outputBytes(turn + len(items))[turn:][:len(items)]
 		for i, v := range items {
-			code, ok := codeOf(v)
-			if !ok {
+			s, ok := v.(lua.LString)
+			if !ok || len(s) != 1 {
 				return i
 			}
-			out[i] = code
+			out[i] = s[0]
 		}
 	default:
-		for i, v := range items {
-			if table.IsNil(v) {
-				return i
-			}
+		if i := slices.IndexFunc(items, table.IsNil); i >= 0 {
+			return i
 		}
 	}
-	return len(out)
+	return len(items)
 }
 
 // rarer is the arithmetic that has no loop of its own.

@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const opsForTerm = 5 // what starting a pass costs
+
 // planner orders the terms of a turn, so that each can be computed for many turns at once.
 type planner struct {
 	*walker
@@ -12,6 +14,7 @@ type planner struct {
 	turn      *way
 	increases map[[2]*term]*term
 	done      map[*term]bool // false while its operands are being planned
+	uses      map[*term]int  // as an operand
 	read      []place
 	failed    bool
 }
@@ -19,7 +22,7 @@ type planner struct {
 // plan returns nil if a loop has an effect that a batch has not, or a turn needs more of the one before than its sums.
 func plan(head *state, first *op, now *numbers) *batch {
 	k := &walker{terms: terms{}, head: head, numbers: now}
-	p := &planner{walker: k, batch: &batch{state: head}, turn: k.wholeTurn(first), increases: map[[2]*term]*term{}, done: map[*term]bool{}}
+	p := &planner{walker: k, batch: &batch{}, turn: k.wholeTurn(first), increases: map[[2]*term]*term{}, done: map[*term]bool{}, uses: map[*term]int{}}
 	if p.turn == nil {
 		return nil
 	}
@@ -32,15 +35,35 @@ func plan(head *state, first *op, now *numbers) *batch {
 		}
 	}
 	for _, c := range p.changes {
-		p.need(c.number, c.value)
+		if c.isSum {
+			p.need(c.number)
+		} else {
+			p.use(c.number, c.value)
+		}
 	}
 	for _, s := range p.stores {
-		p.need(s.key, s.codes, s.kept)
+		p.use(s.key, s.codes, s.kept)
 	}
 	if p.findAliases(); p.failed || len(p.passes) == 0 {
 		return nil
 	}
+	p.findTallies()
+	p.fewTurns = opsForTerm * (len(p.fixed) + len(p.passes) + len(p.changes)) / p.turn.ops
 	return p.batch
+}
+
+// findTallies spares the columns of a sum that only counts how often two numbers are equal, and is not read meanwhile.
+func (p *planner) findTallies() {
+	for _, c := range p.changes {
+		if sum := c.number; c.isSum && p.uses[sum] == 0 && p.uses[sum.increase] == 1 && sum.increase.isTally() {
+			sum.tallies = true
+			p.passes = append(slices.DeleteFunc(p.passes, func(t *term) bool { return t == sum || t == sum.increase }), sum)
+		}
+	}
+}
+
+func (t *term) isTally() bool {
+	return t.does == choose && t.relations == equal && t.bound < math.MaxInt32 && t.ifNot.does == moveNumber && t.ifSo.does == moveNumber
 }
 
 // isImplied reports whether a guard only checks that an item is there, whose type another checks.
@@ -125,6 +148,13 @@ func (p *planner) increaseOf(sum, after *term) *term {
 	return increase
 }
 
+func (p *planner) use(operands ...*term) (varies bool) {
+	for _, t := range operands {
+		p.uses[t]++
+	}
+	return p.need(operands...)
+}
+
 // need plans terms, each after its operands. It reports whether any varies.
 func (p *planner) need(all ...*term) (varies bool) {
 	for _, t := range all {
@@ -145,7 +175,7 @@ func (p *planner) need(all ...*term) (varies bool) {
 
 func (p *planner) schedule(t *term) {
 	p.refuseIf(p.need(t.place.owner))
-	t.varies = p.need(t.x, t.y, t.ifNot, t.ifSo, t.increase) || t.increase != nil
+	t.varies = p.use(t.x, t.y, t.ifNot, t.ifSo, t.increase) || t.increase != nil
 	switch t.does {
 	case untranslated:
 		p.failed = true

@@ -12,7 +12,7 @@ import (
 )
 
 // A list that has only ever been in registers is garbage when the outermost call
-// returns. The next call's lists then get its array, already grown and in the cache.
+// returns. The next call then gets it again, already grown and in the cache.
 // Whatever could put a list anywhere else must first let go of them all: a store
 // of a table, and any step that the VM or a Go function takes.
 
@@ -23,9 +23,9 @@ const (
 
 type scratch struct {
 	made  []*lua.LTable
-	items int            // that they have room for
-	spare [][]lua.LValue // with nothing left in them
-	lent  bool           // some list has an array from spare
+	items int           // that they have room for
+	spare []*lua.LTable // with nothing left in them
+	lent  bool          // some list is from spare
 }
 
 func isTable(v lua.LValue) bool {
@@ -39,8 +39,7 @@ func (s *scratch) newTable(items, names int) *lua.LTable {
 	}
 	var list *lua.LTable
 	if last := len(s.spare) - 1; last >= 0 {
-		list, s.lent = table.New(0, 0), true
-		layout.OfTable(list).Array, s.spare[last], s.spare = s.spare[last], nil, s.spare[:last]
+		list, s.spare[last], s.spare, s.lent = s.spare[last], nil, s.spare[:last], true
 	} else {
 		list = table.New(items, 0)
 	}
@@ -75,9 +74,7 @@ func (s *scratch) appendBytes(target, subject lua.LValue, first, last float64) b
 		return false
 	}
 	text, before := library.Slice(string(whole), number.Int(first), number.Int(last)), roomIn(list)
-	for i, items := 0, table.Stretch(list, 0, len(text)); i < len(items); i++ {
-		items[i] = library.Codes[text[i]]
-	}
+	boxAll(table.Stretch(list, 0, len(text)), text, &library.Codes)
 	s.grown(list, before)
 	return true
 }
@@ -114,10 +111,10 @@ func (s *scratch) takeBack(results []lua.LValue) {
 		return
 	}
 	for _, list := range slices.Backward(s.made) {
-		if items := used(list); cap(items) > 0 && len(s.spare) < maxScratchLists {
-			clear(items)
-			s.spare, layout.OfTable(list).Array = append(s.spare, items[:0]), nil
-		}
+		items := used(list)
+		clear(items)
+		*layout.OfTable(list) = layout.Table{Metatable: lua.LNil, Array: items[:0], Keys: []lua.LValue{}}
+		s.spare = append(s.spare, list)
 	}
 	s.reset()
 }

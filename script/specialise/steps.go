@@ -152,7 +152,7 @@ func (k *walker) lengthOf(v *term, w *way) *term {
 func (w *way) fieldPlace(owner, key *term) place {
 	at := place{kind: inField, owner: owner, key: key.value}
 	if key.does == boxChar && key.x.does == moveNumber {
-		at.key = key.valueAt(view{}, 0)
+		at.key = key.valueAt(nil, 0)
 	} else if key.does != load {
 		w.guard(w.impossible())
 	}

@@ -59,8 +59,8 @@ type term struct {
 	object lua.LValue // if it is a value that does not vary
 	source *op        // has the function to apply
 	// Of a place that each turn adds to:
-	increase    *term
-	mustBeWhole bool
+	increase             *term
+	mustBeWhole, tallies bool
 }
 
 // terms makes each formula's term once.
@@ -171,7 +171,7 @@ func (t *term) is(form action) bool {
 func (t *term) isPlain() bool { return t.is(box) || t.is(boxChar) }
 
 // valueAt returns a value in one turn of the batch that has just run.
-func (t *term) valueAt(v view, turn int) lua.LValue {
+func (t *term) valueAt(v *site, turn int) lua.LValue {
 	switch t.does {
 	case box:
 		return v.t.Number(t.x.at(turn))

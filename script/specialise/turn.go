@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	maxSteps = 600 // ops, on all the ways through a turn
-	maxCalls = 4   // one inside another
+	maxSteps   = 600 // ops, on all the ways through a turn
+	opsForCall = 4   // what an op that compute does not do costs besides
+	maxCalls   = 4   // one inside another
 )
 
 // walker follows the ops of one turn of a loop, on terms in place of values, every way that has been translated.
@@ -31,6 +32,7 @@ type way struct {
 	guards []*term // which end a batch before a turn in which they fail
 	frame  *inlined
 	top    uint8
+	ops    int // what it would cost without a batch
 }
 
 // inlined is a call within the turn, or the loop's own frame.
@@ -113,6 +115,7 @@ func (k *walker) wholeTurn(first *op) *way {
 
 func (k *walker) walk(o *op, w *way) *way {
 	for ; o != nil && k.steps < maxSteps; k.steps++ {
+		w.ops += 1 + opsForCall*int(bit(o.does < load))
 		w.setN(literal, k.number(o.k))
 		switch o.does {
 		case startTurn:

@@ -55,6 +55,8 @@ type Pattern struct {
 	// Single holds the bytes that match, if the pattern is one class, like ".", "(%a)" or "()(.)".
 	// With two captures, the first is the position.
 	Single *[256]bool
+	// Any says that those are all bytes.
+	Any bool
 
 	items   []item
 	err     error
@@ -85,7 +87,7 @@ func Compile(source string) *Pattern {
 func (p *Pattern) findSingle() {
 	for _, shape := range [...][]kind{{one}, {open, one, closing}, {position, open, one, closing}} {
 		if !p.Anchored && slices.EqualFunc(p.items, shape, func(it item, k kind) bool { return it.kind == k }) {
-			p.Single = (*[256]bool)(p.first)
+			p.Single, p.Any = (*[256]bool)(p.first), p.first == everything()
 		}
 	}
 }
