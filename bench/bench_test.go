@@ -48,10 +48,14 @@ func TestSpeedUpComparesRatesWithinAWorkload(t *testing.T) {
 	printTable(&table, []result{
 		{workload: "a", program: engineName, count: 1000, unit: "tasks", seconds: 2, memory: 5e7},
 		{workload: "a", program: "slow", count: 100, unit: "tasks", seconds: 1, warm: true},
+		{workload: "a", program: "slower", count: 100, unit: "tasks", seconds: 2},
+		{workload: "a", program: variantPrefix + "-x", count: 1000, unit: "tasks", seconds: 4},
 		{workload: "b", program: "alone", count: 100, unit: "bytes", seconds: 1},
 	})
 	const want = `| a | tfengine | 1,000 tasks | process | 2.000 | 500 tasks |  | 50 MB |
 | a | slow | 100 tasks | job alone | 1.000 | 100 tasks | 5.00x |  |
+| a | slower | 100 tasks | process | 2.000 | 50 tasks | 10.00x |  |
+| a | tfengine with -x | 1,000 tasks | process | 4.000 | 250 tasks | 2.50x the fastest peer |  |
 | b | alone | 100 B | process | 1.000 | 100 B |  |  |
 `
 	if !strings.HasSuffix(table.String(), want) {

@@ -114,6 +114,11 @@ func (h *harness) compare(ctx context.Context, w workload) ([]result, error) {
 		r, err := t.measurePeer(ctx, p)
 		record(p.name, r, err)
 	}
+	for _, variant := range w.variants {
+		t.script = w.script + " " + variant
+		r, err := t.measureEngine(ctx, w.workers)
+		record(variantPrefix+variant, r, err)
+	}
 	return results, errors.Join(failures...)
 }
 

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	engineName  = "tfengine"
-	clusterName = "tfengine on two workers"
+	engineName    = "tfengine"
+	clusterName   = "tfengine on two workers"
+	variantPrefix = "tfengine with "
 	// bench runs itself with this first argument to time a peer inside its isolation, whose set-up must not count.
 	stopwatchCommand = "--stopwatch"
 	// Times are printed as lines that start with one of these.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -19,11 +20,12 @@ type result struct {
 
 func (r result) rate() float64 { return float64(r.count) / r.seconds }
 
-// printTable expects tfengine's result before those of its peers.
+// printTable expects tfengine's result before those of its peers, and theirs before its variants'.
 func printTable(w io.Writer, results []result) {
 	fmt.Fprintln(w, "| Workload | Program | Size | Timed | Seconds | Per second | tfengine's speed-up | Peak memory |")
 	fmt.Fprintln(w, "|---|---|--:|---|--:|--:|--:|--:|")
 	var engine result
+	fastestPeer := map[string]float64{}
 	for _, r := range results {
 		timed, speedUp, memory := "process", "", ""
 		if r.warm {
@@ -33,7 +35,11 @@ func printTable(w io.Writer, results []result) {
 			engine = r
 		} else if r.program == clusterName {
 			speedUp = fmt.Sprintf("(%.2fx the local time)", r.seconds/engine.seconds)
-		} else if engine.workload == r.workload {
+		} else if strings.HasPrefix(r.program, variantPrefix) {
+			if rate := fastestPeer[r.workload]; rate > 0 {
+				speedUp = fmt.Sprintf("%.2fx the fastest peer", r.rate()/rate)
+			}
+		} else if fastestPeer[r.workload] = max(fastestPeer[r.workload], r.rate()); engine.workload == r.workload {
 			speedUp = fmt.Sprintf("%.2fx", engine.rate()/r.rate())
 		}
 		if r.memory > 0 {

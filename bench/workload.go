@@ -20,6 +20,8 @@ type workload struct {
 	// script is what follows `tfengine run`. It runs locally, or on that many workers.
 	script  string
 	workers int
+	// variants are more arguments for the script. Each is timed too, against the fastest peer.
+	variants []string
 	// timesItself says that the script prints the time that counts.
 	timesItself bool
 	peers       []peer

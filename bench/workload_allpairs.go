@@ -1,15 +1,20 @@
 package main
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 
 	"github.com/tfengine/tfengine/bench/inputs"
 )
 
+//go:embed workloads/spellings.lua
+var spellings string
+
 func init() {
-	add(workload{
+	w := workload{
 		name: "allpairs", size: 1000, unit: "sequences",
 		inputs: map[string]inputs.Generator{"sequences": inputs.Sequences},
 		script: "{bench}/workloads/allpairs.lua --sequences {sequences} --output {out}",
@@ -19,7 +24,13 @@ func init() {
 			{name: "spark-python", command: "python {bench}/peers/allpairs_spark_rdd.py {sequences} {out}", warm: true},
 		},
 		agree: sameCells,
-	})
+	}
+	add(w)
+	w.name, w.script = "spellings", "{bench}/workloads/spellings.lua --sequences {sequences} --output {out}"
+	for _, found := range regexp.MustCompile(`function spellings\.(\w+)`).FindAllStringSubmatch(spellings, -1) {
+		w.variants = append(w.variants, "--spelling "+found[1])
+	}
+	add(w)
 }
 
 // sameCells compares lines of i TAB j TAB score, whether i and j count from 0 or from 1.
