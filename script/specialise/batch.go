@@ -1,8 +1,6 @@
 package specialise
 
 import (
-	"unsafe"
-
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
@@ -84,9 +82,9 @@ func (b *batch) hasAliases(v *site) bool {
 
 func (at *place) upvalue() *lua.Upvalue { return at.owner.object.(*lua.LFunction).Upvalues[at.index] }
 
-func (at *place) identity() unsafe.Pointer {
+func (at *place) identity() any {
 	if at.kind == inUpvalue {
-		return unsafe.Pointer(at.upvalue())
+		return at.upvalue()
 	}
 	return layout.Identity(at.owner.object)
 }

@@ -155,7 +155,7 @@ func compute(o *op, r *registers, n *numbers, vm *interp.VM, closure *lua.LFunct
 			}
 			n[o.a] = float64(x)
 		case setItem:
-			if isTable(r[o.c]) {
+			if mayBeScratch(r[o.c]) {
 				return o
 			} else if v := item(r[o.a], n[o.b]); v != nil && !table.IsNil(*v) {
 				*v = r[o.c]

@@ -18,7 +18,8 @@ func (b *builder) genericLoop(a, variables int) bool {
 	case first && library.CharactersOf(iterator) != nil:
 		b.onCharacter(a, a+3, func(results int) (pc int) {
 			if results > 0 {
-				b.copyTo(int(b.claim(a+2)), a+3)
+				b.store(b.claim(a+2), a+3)
+				b.slots[a+2] = slot{}
 			}
 			if results == 1 && variables == 2 {
 				b.slots[a+4] = constantSlot(lua.LNil)
@@ -31,6 +32,14 @@ func (b *builder) genericLoop(a, variables int) bool {
 		b.callOut(op{does: iterate, a: uint8(a), c: uint8(variables)})
 	}
 	return true
+}
+
+// forgetControl gives the first turn of a loop over characters the state of the others, so that a batch can do it.
+func (b *builder) forgetControl() {
+	if a := b.inst.A(); b.inst.Op() == lua.OP_TFORLOOP && library.CharactersOf(b.peek(a)) != nil {
+		b.flush(a + 2)
+		b.slots[a+2] = slot{}
+	}
 }
 
 func (b *builder) goesThroughItems(a int) bool {

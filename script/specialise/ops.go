@@ -4,6 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
 )
 
 type (
@@ -30,6 +31,7 @@ type op struct {
 	onward int // the VM's after it, if next is the way on
 	unary  func(float64) float64
 	binary func(a, b float64) float64
+	single *pattern.Pattern
 	state  *state
 	callee *code // of the latest call, and where it starts
 	entry  *op
@@ -52,7 +54,7 @@ const (
 	ifTextLess // r[b] < r[c]
 	checkPlain // no __eq has a say between r[b] and r[c]
 
-	newCharacters   // r[a] = r[b]:gmatch(name)
+	newCharacters   // r[a] = r[b]:gmatch(single)
 	checkCharacters // r[a] is such an iterator, with d results
 	nextChar        // from r[b]: the code n[a], at n[c]
 	checkItems      // pairs has nothing but items left of r[b], after the index n[a], or from the start if d

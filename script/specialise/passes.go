@@ -44,7 +44,8 @@ func (t *term) fix(v *site) (ok bool) {
 		_, ok = t.x.object.(lua.LString)
 		return ok
 	case checkTable:
-		return isTable(t.x.object)
+		_, ok = t.x.object.(*lua.LTable)
+		return ok
 	case checkSame:
 		return t.x.object == t.value
 	case box, boxChar, either, getItem:

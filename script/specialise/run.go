@@ -72,7 +72,7 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 		case newCharacters:
 			var subject lua.LString
 			if subject, suits = r[o.b].(lua.LString); suits {
-				r[o.a] = library.NewCharacters(t, string(subject), o.name)
+				r[o.a] = th.newCharacters(t, string(subject), o.single)
 			}
 		case checkCharacters:
 			c := library.CharactersOf(r[o.a])
@@ -150,7 +150,7 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			last := f == first || th.waiting[f.Idx-1] == nil
 			if o.d != 0 {
 				th.letGo()
-			} else if last && len(th.made) > 0 {
+			} else if last && th.holdsAny {
 				th.takeBack(r[o.a:][:o.b])
 			}
 			if t.Return(f, f.LocalBase+int(o.a), int(o.b)); last {

@@ -5,47 +5,86 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/lua51/layout"
 	"github.com/tfengine/tfengine/script/lua51/library"
 	"github.com/tfengine/tfengine/script/lua51/number"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
 // A list that has only ever been in registers is garbage when the outermost call
-// returns. The next call then gets it again, already grown and in the cache.
-// Whatever could put a list anywhere else must first let go of them all: a store
-// of a table, and any step that the VM or a Go function takes.
+// returns, and so is an iterator. The next call then gets it again, already grown and
+// in the cache. Whatever could put one anywhere else must first let go of them all: a
+// store of a table or a function, and any step that the VM or a Go function takes.
 
 const (
-	maxScratchLists = 256
-	maxScratchItems = 1 << 18 // in them all, since they cannot be collected meanwhile
+	maxScratch      = 256     // of each kind
+	maxScratchItems = 1 << 18 // in all the lists, since they cannot be collected meanwhile
 )
 
 type scratch struct {
-	made  []*lua.LTable
-	items int           // that they have room for
-	spare []*lua.LTable // with nothing left in them
-	lent  bool          // some list is from spare
+	holdsAny  bool
+	lists     pool[*lua.LTable]
+	iterators pool[*lua.LFunction]
+	items     int // that the lists have room for
 }
 
-func isTable(v lua.LValue) bool {
-	_, ok := v.(*lua.LTable)
-	return ok
+// pool has the values that this call has got, and then the spare ones.
+type pool[T any] struct {
+	all  []T
+	used int
+	lent int // of those, how many were spare
+}
+
+func (p *pool[T]) reuse() (spare T, ok bool) {
+	if p.used == len(p.all) {
+		return spare, false
+	}
+	p.used++
+	p.lent = p.used
+	return p.all[p.used-1], true
+}
+
+func (p *pool[T]) add(made T) T {
+	if p.used < maxScratch {
+		p.all, p.used = append(p.all, made), p.used+1
+	}
+	return made
+}
+
+func (p *pool[T]) release() { *p = pool[T]{all: slices.Delete(p.all, 0, p.used)} }
+
+func mayBeScratch(v lua.LValue) bool {
+	switch v.(type) {
+	case *lua.LTable, *lua.LFunction:
+		return true
+	}
+	return false
 }
 
 func (s *scratch) newTable(items, names int) *lua.LTable {
-	if names > 0 || len(s.made) == maxScratchLists {
+	if names > 0 {
 		return table.New(items, names)
 	}
-	var list *lua.LTable
-	if last := len(s.spare) - 1; last >= 0 {
-		list, s.spare[last], s.spare, s.lent = s.spare[last], nil, s.spare[:last], true
-	} else {
-		list = table.New(items, 0)
+	list, ok := s.lists.reuse()
+	if !ok {
+		list = s.lists.add(table.New(items, 0))
 	}
-	s.made = append(s.made, list)
+	s.holdsAny = true
 	s.grown(list, 0)
 	return list
+}
+
+func (s *scratch) newCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
+	s.holdsAny = true
+	iterator, ok := s.iterators.reuse()
+	if !ok {
+		return s.iterators.add(library.NewCharacters(t, subject, single))
+	}
+	c := library.CharactersOf(iterator)
+	c.Pattern, c.Subject, c.At = single, subject, 0
+	return iterator
 }
 
 func roomIn(list *lua.LTable) int {
@@ -59,7 +98,7 @@ func (s *scratch) grown(list *lua.LTable, roomBefore int) {
 }
 
 func (s *scratch) setItem(list *lua.LTable, key int, value lua.LValue) {
-	if isTable(value) {
+	if mayBeScratch(value) {
 		s.letGo()
 	}
 	before := roomIn(list)
@@ -89,37 +128,38 @@ func used(list *lua.LTable) []lua.LValue {
 }
 
 func (s *scratch) letGo() {
-	if len(s.made) > 0 {
+	if s.holdsAny {
 		s.release()
 	}
 }
 
-// release leaves the lists to the collector. One that may be kept must not keep an array that is far too large.
+// release leaves all to the collector. A list that may be kept must not keep an array that is far too large.
 func (s *scratch) release() {
-	for i := 0; i < len(s.made) && s.lent; i++ {
-		if t, items := layout.OfTable(s.made[i]), used(s.made[i]); cap(items) > 2*len(items)+4 {
+	for _, list := range s.lists.all[:s.lists.lent] {
+		if t, items := layout.OfTable(list), used(list); cap(items) > 2*len(items)+4 {
 			t.Array = slices.Clone(items)[:len(t.Array)]
 		}
 	}
-	s.reset()
+	s.lists.release()
+	s.iterators.release()
+	s.holdsAny, s.items = false, 0
 }
 
 // takeBack ends the outermost call.
 func (s *scratch) takeBack(results []lua.LValue) {
-	if slices.ContainsFunc(results, isTable) {
+	if slices.ContainsFunc(results, mayBeScratch) {
 		s.release()
 		return
 	}
-	for _, list := range slices.Backward(s.made) {
-		items := used(list)
+	for _, list := range s.lists.all[:s.lists.used] {
+		t, items := layout.OfTable(list), used(list)
 		clear(items)
-		*layout.OfTable(list) = layout.Table{Metatable: lua.LNil, Array: items[:0], Keys: []lua.LValue{}}
-		s.spare = append(s.spare, list)
+		if t.Array = items[:0]; cap(t.Keys) > 0 {
+			t.Dict, t.StrDict, t.Keys, t.K2I = nil, nil, []lua.LValue{}, nil
+		}
 	}
-	s.reset()
-}
-
-func (s *scratch) reset() {
-	clear(s.made)
-	s.made, s.items, s.lent = s.made[:0], 0, false
+	for _, iterator := range s.iterators.all[:s.iterators.used] {
+		library.CharactersOf(iterator).Subject = ""
+	}
+	s.lists.used, s.lists.lent, s.iterators.used, s.holdsAny, s.items = 0, 0, 0, false, 0
 }

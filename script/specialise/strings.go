@@ -29,8 +29,8 @@ func (b *builder) inlineString(name string, a, count int) func() (results int) {
 		return nil
 	}
 	if name == "gmatch" && count == 2 {
-		if source, ok := b.nameIn(y); ok && library.IsSingle(b.t, source) {
-			return b.oneResult(a, unknown, func() op { return op{does: newCharacters, b: b.boxed(x), name: source} })
+		if source, ok := b.nameIn(y); ok && library.SingleOf(b.t, source) != nil {
+			return b.oneResult(a, unknown, func() op { return op{does: newCharacters, b: b.boxed(x), single: library.SingleOf(b.t, source)} })
 		}
 	}
 	if count > 1 && !is[lua.LNumber](b, y, a+count) {

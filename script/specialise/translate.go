@@ -183,6 +183,7 @@ func (b *builder) callOut(o op) {
 func (b *builder) join() {
 	b.mustJoin = false
 	b.normalise()
+	b.forgetControl()
 	versions := b.versions[b.pc]
 	same := func(v version) bool { return v.verified == b.verified && slices.Equal(v.slots, b.slots) }
 	if len(versions) >= b.maxVersions && !slices.ContainsFunc(versions, same) {

@@ -23,17 +23,16 @@ type Characters struct {
 	At      int // how many bytes it has passed
 }
 
-// IsSingle reports whether NewCharacters takes a pattern.
-func IsSingle(t *interp.Thread, source string) bool {
-	return hostOf(t).patterns.Get(source).Single != nil
+// SingleOf returns source, compiled, if it is a pattern of one class, or else nil.
+func SingleOf(t *interp.Thread, source string) *pattern.Pattern {
+	if compiled := hostOf(t).patterns.Get(source); compiled.Single != nil {
+		return compiled
+	}
+	return nil
 }
 
 // NewCharacters is gmatch.
-func NewCharacters(t *interp.Thread, subject, source string) *lua.LFunction {
-	return newCharacters(t, subject, hostOf(t).patterns.Get(source))
-}
-
-func newCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
+func NewCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
 	c := &Characters{Pattern: single, Subject: subject}
 	return c.Function(t, c)
 }

@@ -21,7 +21,7 @@ func gsub(t *interp.Thread) int {
 	text, copied, count := t.Scratch, 0, 0
 	t.Scratch = nil // a replacement may run Lua
 	if visit, ok := replacement.(*lua.LFunction); ok && t.Tier != nil && limit >= len(s.subject) && s.startsWithSingle() {
-		iterator := newCharacters(t, s.subject, s.pattern)
+		iterator := NewCharacters(t, s.subject, s.pattern)
 		t.Tier.Visit(t, iterator, visit)
 		count = CharactersOf(iterator).At // it skips none
 	}

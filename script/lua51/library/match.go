@@ -96,7 +96,7 @@ func gmatch(t *interp.Thread) int {
 	}
 	compiled := hostOf(t).patterns.Get(source)
 	if compiled.Single != nil {
-		return t.Push(newCharacters(t, subject, compiled))
+		return t.Push(NewCharacters(t, subject, compiled))
 	} else if found, ok := compiled.Runs(subject); ok {
 		r := &runs{Runs: found}
 		return t.Push(r.Function(t, r))
