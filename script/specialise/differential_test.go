@@ -43,6 +43,7 @@ func compare(t *testing.T, generate differential.Generator, count int) {
 	differential.Compare(t, generate, count, func(body string) string {
 		L, s := newState(batches%2, io.Discard)
 		s.maxVersions = [...]int{usualVersions, 1, 2}[batches%3]
+		s.passCost = 0 // so that short loops run in batches too
 		batches++
 		specialised, plain := evaluate(t, L, body), evaluate(t, lua51.NewState(lua51.Options{}), body)
 		want := strings.Split(plain, "\n")
@@ -56,6 +57,7 @@ func compare(t *testing.T, generate differential.Generator, count int) {
 }
 
 func TestHotFunctionsAgree(t *testing.T) { compare(t, differential.HotFunctions, 800) }
+func TestHotLoopsAgree(t *testing.T)     { compare(t, differential.Loops, 600) }
 func TestProgramsAgree(t *testing.T)     { compare(t, differential.Program, 400) }
 func TestLibraryCallsAgree(t *testing.T) { compare(t, differential.LibraryCalls, 500) }
 

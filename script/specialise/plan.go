@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-const opsForTerm = 5 // what starting a pass costs
+const usualPassCost = 5 // of starting one, in ops
 
 // planner orders the terms of a turn, so that each can be computed for many turns at once.
 type planner struct {
@@ -48,7 +48,7 @@ func plan(head *state, first *op, now *numbers) *batch {
 		return nil
 	}
 	p.findTallies()
-	p.fewTurns = opsForTerm * (len(p.fixed) + len(p.passes) + len(p.changes)) / p.turn.ops
+	p.fewTurns = head.passCost * (len(p.fixed) + len(p.passes) + len(p.changes)) / p.turn.ops
 	return p.batch
 }
 

@@ -47,16 +47,16 @@ const (
 
 // Specialiser is the interp.Tier of one Lua state.
 type Specialiser struct {
-	main                *interp.Thread
-	log                 io.Writer
-	warmUp, maxVersions int
-	library             map[*lua.LFunction]string // the standard functions, with their names
-	nextItem, nextEntry lua.LValue                // the iterators of ipairs and pairs
-	functions           map[*lua.FunctionProto]*function
-	recent              [64]*function
-	reported            map[string]bool
-	translated          int // ops so far
-	scratch             scratch
+	main                          *interp.Thread
+	log                           io.Writer
+	warmUp, maxVersions, passCost int
+	library                       map[*lua.LFunction]string // the standard functions, with their names
+	nextItem, nextEntry           lua.LValue                // the iterators of ipairs and pairs
+	functions                     map[*lua.FunctionProto]*function
+	recent                        [64]*function
+	reported                      map[string]bool
+	translated                    int // ops so far
+	scratch                       scratch
 }
 
 // function is what is known of one prototype.
@@ -82,7 +82,7 @@ type thread struct {
 func New(L *lua.LState) *Specialiser {
 	t := interp.Of(L)
 	s := &Specialiser{
-		main: t, warmUp: usualWarmUp, maxVersions: usualVersions,
+		main: t, warmUp: usualWarmUp, maxVersions: usualVersions, passCost: usualPassCost,
 		functions: map[*lua.FunctionProto]*function{}, reported: map[string]bool{},
 	}
 	s.learnLibrary(t)
