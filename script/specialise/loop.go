@@ -17,6 +17,7 @@ type loop struct {
 	head           *state
 	first          *op // of a turn
 	batch          *batch
+	hasPaid        bool
 	visits         int
 	planned        int // how many ops had been translated then
 	expected, rest int // turns
@@ -49,6 +50,9 @@ func (l *loop) run(v view) bool {
 	}
 	if max(total, l.expected) < l.batch.fewTurns {
 		l.rest, total = restFor, maxTurns
+	} else if total > l.batch.fewTurns && !l.hasPaid {
+		l.hasPaid = true
+		head.report(head.pc, "runs a loop in batches")
 	}
 	l.expected = total
 	return true

@@ -18,9 +18,9 @@ type visit struct {
 	numbers   numbers
 }
 
-func (s *Specialiser) newVisit(arguments uint8) *visit {
+func (s *Specialiser) newVisit(p *lua.FunctionProto, arguments uint8) *visit {
 	const iterator, fn, callee = 0, 1, 2
-	around := &function{Specialiser: s, flow: &flow{effects: []effect{{live: span(iterator, fn)}}}}
+	around := &function{Specialiser: s, proto: p, flow: &flow{effects: []effect{{live: span(iterator, fn)}}}}
 	at, v, last := &state{code: &code{function: around}, slots: make([]slot, callee+3)}, &visit{}, callee+arguments
 	v.head, v.expected = at, maxTurns
 	v.call = op{does: call, a: callee, b: arguments, c: 2, state: at, next: &op{does: ifTrue, b: callee, next: &op{does: startTurn, state: at}}}
@@ -38,7 +38,7 @@ func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
 	characters := library.CharactersOf(iterator)
 	known := &s.functionOf(fn.Proto).visits[characters.Results()-1]
 	if *known == nil {
-		*known = s.newVisit(uint8(characters.Results()))
+		*known = s.newVisit(fn.Proto, uint8(characters.Results()))
 	}
 	v := *known
 	if v.rest = max(0, v.rest-len(characters.Subject)); v.rest == 0 && v.call.knows(fn.Proto) {

@@ -37,7 +37,7 @@ var loopForms = []string{
 	"i do local i = 1; while i <= $L do $B i = i + 1 end end", "i do local i = 0; repeat i = i + 1; $B until i >= $L end",
 	"in for i, n in ipairs($l) do $B end", "in for i, n in pairs($k) do if i ~= 'x' then $B end end", "in for i, n in pairs(codes(s)) do $B end",
 	"ic for i, c in ipairs($t) do $B end", "ic for i, c in s:gmatch('()($g)') do $B end", "ic for i, c in zip(s, u) do $B end",
-	"ic do local i = 0; for c in s:gmatch('$g') do i = i + 1; $B end end", "in for i, n in upto, $L, 0 do $B end",
+	"ic do local i = 0; for c, none in s:gmatch('$g') do i = i + 1; $B end end", "in for i, n in upto, $L, 0 do $B end",
 	"ic do local other = u:gmatch('$g'); local same = other; for i = 1, #s do local c = $o(); $B end end",
 	"ic emit(s:gsub('()($g)', function(i, c) $F end));", "ic do local i = 0; s:gsub('$g', function(c) i = i + 1; $F end) end",
 	"i do local function visit(i) $F end; for i = 1, $L do visit(i); $S end end",
@@ -48,7 +48,7 @@ var loopForms = []string{
 var loopSteps = []string{
 	"$v = $v + 1", "$v = $v - $3", "d = d + $n", "d = $n + d", "b = b - $n", "$v = $n", "a, b = b, a", "d = d + ($b and 1 or 0)", "d = d + ($b and $n or $3)",
 	"if $b then $S end", "if $b then $S end", "if $b then d = d + 1 end", "if $c ~= $c then d = d + 1 end", "if $b then $S else $S end",
-	"if $b then $S elseif $b then $S end", "if $n > 98 then $x end", "if i == 7 then $x end", "local e = $b; if e then a = a + 2 end", "w = $c", "w = $l[i]",
+	"if $b then $S elseif $b then $S end", "if $n > 98 then $x end", "if i == 7 then $x end", "assert(i < 11, 'far')", "local e = $b; if e then a = a + 2 end", "w = $c", "w = $l[i]",
 	"up = up + $n", "G = G + $n", "G = $n", "last = $c", "tally.n = tally.n + $n", "t.n = t.n + tally.m", "tally.m = $n", "count($n)", "d = d + bump(1)",
 	"out[#out + 1] = $n", "out[#out + 1] = $c", "table.insert(out, $n)", "grid[i] = $n", "grid[i] = $c", "grid[i + 1] = $n", "b = b + 1; grid[b == b and i or 1] = b",
 }
@@ -56,6 +56,7 @@ var loopSteps = []string{
 var loopNumbers = []string{
 	"$w", "$w", "$w", "$v", "byte(s, i)", "u:byte(i)", "s:byte(i, i)", "s:byte(i + 1)", "u:byte(-i)", "$l[i]", "data[i]", "more[i]", "many[2]", "#s", "#more", "#out",
 	"($n + $n)", "($n - $3)", "($w * $n)", "($n / 4)", "($w % 3)", "(- $w)", "math.abs($n - $w)", "math.min($n, 5)", "math.max($w, $n)", "math.floor($n)", "math.ceil($n)",
+	"math.sqrt($w)", "math.fmod($n, 3)", "(2 ^ (i - i % 1))",
 	"up", "G", "tally.n", "t.n", "score[$b]", "(cost($c, $c))", "math.abs((cost($n)))", "$c:byte()", "#$c",
 }
 

@@ -45,7 +45,7 @@ func (t *Thread) MakeRoom(f *layout.Frame) bool {
 
 // BeginInRoom is Begin and MakeRoom for a Lua function, if nothing needs to grow or move. Otherwise it returns nil.
 func (t *Thread) BeginInRoom(fn *lua.LFunction, base, nargs, nresults int) *layout.Frame {
-	if t.stack.sp+1 >= min(len(t.stack.frames), t.stack.limit) || base+Window >= len(t.reg.Array) ||
+	if t.stack.sp >= len(t.stack.frames) || t.stack.sp+1 >= t.stack.limit || base+Window >= len(t.reg.Array) ||
 		fn.Proto.IsVarArg != 0 || nargs < int(fn.Proto.NumParameters) {
 		return nil
 	}

@@ -1,0 +1,88 @@
+package specialise
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/tfengine/tfengine/script/lua51"
+	"github.com/tfengine/tfengine/script/lua51/layout"
+)
+
+const loopHelpers = `local function at(s, i) return s:sub(i, i) end
+local function split(s) local list = {} for c in s:gmatch(".") do table.insert(list, c) end return list end
+local function zip(x, y) local i = 0 return function() i = i + 1 if i <= #x then return at(x, i), at(y, i) end end end
+local function from(x, y, i, d) if i > #x then return d end return from(x, y, i + 1, at(x, i) == at(y, i) and d or d + 1) end
+local kept, a, b = {}, split(("ACGT"):rep(80)), split(("AGGTC"):rep(64))
+`
+
+// agreeWithTheVM makes a function of body hot, over strings that are longer than a batch, and returns the log.
+func agreeWithTheVM(t *testing.T, body string) string {
+	t.Helper()
+	source := loopHelpers + "local function f(x, y, d)\n" + body + "\nreturn d end\n" + `
+		local results = {}
+		for n = 1, 300 do
+			results[n] = ("%.17g"):format(select(2, assert(pcall(f, ("ACGT"):rep(80):sub(n), ("AGGTC"):rep(64), ({ 0, 0.1, 2^53 - 7 })[n % 3 + 1]))))
+		end
+		for _, get in ipairs(kept) do results[#results + 1] = get() end
+		return table.concat(results, " ")`
+	var log strings.Builder
+	L, _ := newState(usualWarmUp, &log)
+	if got, want := evaluate(t, L, source), evaluate(t, lua51.NewState(lua51.Options{}), source); got != want {
+		t.Errorf("%s\n got %.300s\nwant %.300s", body, got, want)
+	}
+	return log.String()
+}
+
+func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
+	for _, body := range []string{
+		"for i = 1, #x do if x:byte(i) ~= y:byte(i) then d = d + 1 end end",
+		"local i = 0 repeat i = i - 1 d = d + (x:sub(i, i) == y:sub(i, i) and 0 or 1) until i == -#x",
+		"for i = 1, #x - 1, 2 do local p, q = x:byte(i, i + 1) if p > 65 then d = d + 1 end if q > 67 then d = d + 1 end end",
+		"for i = 1, #x do if at(x, i):lower() ~= 'a' and at(x, i) ~= at(y, i) then d = d + 1 end end",
+		"D = d for i = 1, #x do D = D + math.abs(x:byte(i) - y:byte(i)) end d = D",
+		"local other = y:gmatch('%u') for c in x:gmatch('.') do if c ~= other() then d = d + 1 end end",
+		"for p, q in zip(x, y) do if p ~= q then d = d + 1 end end",
+		"x:gsub('()(.)', function(i, c) if c ~= at(y, i) then d = d + 1 end end)",
+		"for i, code in pairs({ x:byte(1, -1) }) do d = d + code * i end",
+		"for i, c in ipairs(a) do if c ~= b[i] then d = d + 1 end end",
+		"local places = {} for i = 1, #x do if at(x, i) == 'A' then places[#places + 1] = i end end d = #places",
+		"d = from(x, y, 1, d)",
+	} {
+		// The helpers' set-up has a loop of its own, on line 2.
+		log := strings.ReplaceAll(agreeWithTheVM(t, body), "line 2 runs a loop in batches", "")
+		if !strings.Contains(log, "runs a loop in batches") {
+			t.Errorf("%s\nhas the log %q", body, log)
+		}
+	}
+}
+
+func TestCalleesSeeWhatTheLoopHasJustDone(t *testing.T) {
+	agreeWithTheVM(t, "local k = 1 local function get() return k end for i = 1, #x do local was = k k = i d = d + get() k = was end")
+	agreeWithTheVM(t, "local k = 1 local function bump() k = k + 1 end for i = 1, #x do local was = k bump() k = was d = d + i end d = d + k")
+}
+
+func TestListsThatAreKeptAreNotUsedAgain(t *testing.T) {
+	agreeWithTheVM(t, "local list kept[#kept + 1] = function() return table.concat(list) end list = split(x)")
+	agreeWithTheVM(t, "local list = split(x) for k in pairs(list) do list[k] = nil d = d + #list if k == #x then tostring(k) end end")
+	agreeWithTheVM(t, "local list = {} d = (list[0] or 0) + (list[500] or 0) + #list list[0], list[500] = 1, 2")
+}
+
+func TestReusedListsTakeBoundedMemory(t *testing.T) {
+	L, s := newState(usualWarmUp, io.Discard)
+	evaluate(t, L, `
+		local function f(n, keep) local list = {} for i = 1, n do list[i] = i end if keep then small = list end end
+		for _ = 1, 200 do pcall(f, 5000) end
+		pcall(f, 2, true)
+		pcall(f, 1e6)`)
+	if room := cap(layout.OfTable(L.GetGlobal("small").(*lua.LTable)).Array); room > 8 {
+		t.Errorf("a list of 2 has room for %d", room)
+	}
+	for _, list := range s.scratch.lists.all {
+		if roomIn(list) > maxScratchItems {
+			t.Errorf("a spare list has room for %d", roomIn(list))
+		}
+	}
+}
