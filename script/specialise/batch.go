@@ -17,12 +17,13 @@ type site struct {
 
 // batch is the plan for one loop.
 type batch struct {
-	fixed, passes []*term // computed once; for each turn
-	changes       []change
-	stores        []store
-	distinct      [][2]place
-	fewTurns      int         // for which it does not pay
-	inUse         registerSet // captured registers that no callee may change
+	fixed, passes  []*term // computed once; for each turn
+	changes        []change
+	stores         []store
+	mayHaveAliases bool
+	distinct       [][2]place
+	fewTurns       int         // for which it does not pay
+	inUse          registerSet // captured registers that no callee may change
 }
 
 // change is what a place holds after a turn: a value, or else a number.
@@ -42,11 +43,13 @@ type store struct {
 // run does up to so many whole turns, and returns how many.
 func (b *batch) run(v *site, turns int) int {
 	for _, t := range b.fixed {
-		if !t.fix(v) {
+		if t.does == startValue && t.place.kind == inRegister && !v.head.slots[t.place.index].stale { // the commonest
+			t.object = v.registers[t.place.index]
+		} else if !t.fix(v) {
 			return 0
 		}
 	}
-	if b.hasAliases(v) {
+	if b.mayHaveAliases && b.hasAliases(v) {
 		return 0
 	}
 	for i := 0; i < len(b.passes) && turns > 0; i++ {
@@ -178,9 +181,9 @@ func (s *store) commit(v *site, turns int) {
 		}
 		items := table.Stretch(list, offset, len(numbers))[:len(numbers)]
 		for i, x := range numbers {
-			if code := byte(int(x)); sameBits(byteValues[code], x) {
-				items[i] = boxes[code]
-			} else {
+			if s.isChar {
+				items[i] = boxes[byte(int(x))]
+			} else if items[i] = interp.Small(x); items[i] == nil {
 				items[i] = v.t.Number(x)
 			}
 		}

@@ -79,8 +79,12 @@ func (c *column) fill(turns int) {
 		}
 		return
 	}
+	x, step := c.first, c.step
+	if step == 0 {
+		step = negativeZero
+	}
 	for i := range numbers {
-		numbers[i] = c.at(i)
+		numbers[i] = x + float64(i)*step
 	}
 }
 

@@ -52,6 +52,7 @@ type effect struct {
 	next, other int
 	live        registerSet // before it: what may yet be read, by debug.getlocal too
 	arrivals    int         // how many instructions lead to it
+	steps       registerSet // of the numeric loops around it
 	startsTurn  bool        // of a loop
 }
 
@@ -152,6 +153,9 @@ func (f *flow) describe(p *lua.FunctionProto, pc int) (words int) {
 	case lua.OP_FORLOOP:
 		e.reads, e.writes, e.other = span(a, a+2), fields(a, a+3), pc+1+inst.Jump()
 		e.startsTurn = true
+		for inside := e.other; inside <= pc; inside++ {
+			f.effects[inside].steps = f.effects[inside].steps.with(fields(a + 2))
+		}
 	case lua.OP_TFORLOOP:
 		e.reads, e.writes, e.next, e.other = span(a, a+2), span(a+2, top), pc+2, pc+1
 		e.startsTurn = true

@@ -8,7 +8,8 @@ package specialise
 
 const (
 	maxTurns  = 256
-	restFor   = 4096 // turns without batches, after two that did not pay
+	maxMisses = 4
+	restFor   = 4096 // turns without batches, after so many in a row that did not pay
 	maxVisits = 128  // after which a loop that has no plan gets none
 )
 
@@ -18,7 +19,7 @@ type loop struct {
 	first          *op // of a turn
 	batch          *batch
 	hasPaid        bool
-	visits         int
+	visits, misses int
 	planned        int // how many ops had been translated then
 	expected, rest int // turns
 }
@@ -32,7 +33,7 @@ func (b *builder) startLoop() {
 func (l *loop) run(v view) bool {
 	head := l.head
 	if l.visits++; l.visits&(l.visits-1) == 0 && l.planned != head.translated { // more ways may be known by now
-		l.batch, l.planned = plan(head, l.first, v.numbers), head.translated
+		l.batch, l.planned = plan(head, l.first), head.translated
 	}
 	if l.batch == nil {
 		l.rest = head.warmUp / 4
@@ -48,12 +49,13 @@ func (l *loop) run(v view) bool {
 	for _, t := range l.batch.fixed {
 		t.object = nil // or the plan would keep it alive
 	}
-	if max(total, l.expected) < l.batch.fewTurns {
-		l.rest, total = restFor, maxTurns
-	} else if total > l.batch.fewTurns && !l.hasPaid {
-		l.hasPaid = true
-		head.report(head.pc, "runs a loop in batches")
+	if total >= l.batch.fewTurns {
+		if l.expected, l.misses = total, 0; !l.hasPaid && total > 0 {
+			l.hasPaid = true
+			head.report(head.pc, "runs a loop in batches")
+		}
+	} else if l.misses++; l.misses == maxMisses {
+		l.rest, l.misses = restFor, 0
 	}
-	l.expected = total
 	return true
 }

@@ -49,6 +49,8 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 		"for i, code in pairs({ x:byte(1, -1) }) do d = d + code * i end",
 		"for i, c in ipairs(a) do if c ~= b[i] then d = d + 1 end end",
 		"local places = {} for i = 1, #x do if at(x, i) == 'A' then places[#places + 1] = i end end d = #places",
+		"for i = 1, #x do d = (d * 31 + x:byte(i)) % 1009 end",
+		"local row = { [0] = d } for i = 1, #x do row[i] = math.min(y:byte(i), row[i - 1] + 0.5, x:byte(i)) end d = row[#x]",
 		"d = from(x, y, 1, d)",
 	} {
 		// The helpers' set-up has a loop of its own, on line 2.

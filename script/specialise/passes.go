@@ -2,7 +2,6 @@ package specialise
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/lua51/layout"
 	"github.com/tfengine/tfengine/script/lua51/library"
-	"github.com/tfengine/tfengine/script/lua51/number"
 	"github.com/tfengine/tfengine/script/lua51/table"
 )
 
@@ -84,6 +82,8 @@ func (t *term) pass(v *site, turns int) int {
 		return t.addUp(v, turns)
 	case require:
 		return t.holdsFor(turns)
+	case forLoop:
+		return t.index(turns)
 	case choose:
 		t.choose(turns)
 	case byteAt:
@@ -105,7 +105,7 @@ func (t *term) pass(v *site, turns int) int {
 			return 0
 		}
 	default:
-		t.arithmetic(turns)
+		t.calculate(turns)
 	}
 	return turns
 }
@@ -116,6 +116,8 @@ func (t *term) addUp(v *site, turns int) int {
 	switch {
 	case !ok || t.mustBeWhole && !isSmallInteger(sum):
 		return 0
+	case t.links != nil:
+		t.recur(sum, turns)
 	case t.increase.isFixed() && t.increase.isWhole && isSmallInteger(sum):
 		t.setLine(sum, t.increase.first)
 	case t.tallies && isSmallInteger(sum):
@@ -130,6 +132,25 @@ func (t *term) addUp(v *site, turns int) int {
 		for i, x := range t.increase.all(turns)[:len(out)] {
 			sum += x
 			out[i] = sum
+		}
+	}
+	return turns
+}
+
+// index is x + y, while that is within the limit ifSo.
+func (t *term) index(turns int) int {
+	step, limit := t.y.first, t.ifSo.first
+	if t.x.isWhole && t.y.isWhole && t.x.step == step {
+		t.setLine(t.x.first+step, step)
+		for turns > 0 && !interp.Repeats(t.first+float64(turns-1)*step, limit, step) {
+			turns--
+		}
+		return turns
+	}
+	out := t.output(turns)
+	for i, before := range t.x.all(turns) {
+		if out[i] = before + step; !interp.Repeats(out[i], limit, step) {
+			return i
 		}
 	}
 	return turns
@@ -224,7 +245,13 @@ func (t *term) items(turns int) int {
 		return 0
 	}
 	items := layout.OfTable(list).Array
-	if t.y.counts() {
+	if t.links != nil { // the item that the turn before stores
+		if !t.y.counts() || item(list, t.y.first) == nil || t.convert(items[int(t.y.first)-1:][:1], 0) == 0 {
+			return 0
+		}
+		t.recur(t.numbers[0], turns)
+		return turns
+	} else if t.y.counts() {
 		items = items[min(int(t.y.first)-1, len(items)):]
 		return t.convert(items[:min(turns, len(items))], 0)
 	}
@@ -262,68 +289,4 @@ func (t *term) convert(items []lua.LValue, turn int) (count int) {
 		}
 	}
 	return len(items)
-}
-
-// rarer is the arithmetic that has no loop of its own.
-var rarer = map[action]func(x, y float64) float64{
-	divide:     func(x, y float64) float64 { return x / y },
-	modulo:     number.Mod,
-	maximum:    library.Max,
-	floor:      func(x, _ float64) float64 { return math.Floor(x) },
-	squareRoot: func(x, _ float64) float64 { return math.Sqrt(x) },
-}
-
-func (t *term) arithmetic(turns int) {
-	if x, y := &t.x.column, &t.y.column; x.isWhole && y.isWhole {
-		switch t.does {
-		case add:
-			t.setLine(x.first+y.first, x.step+y.step)
-			return
-		case subtract:
-			t.setLine(x.first-y.first, x.step-y.step)
-			return
-		case floor:
-			t.setLine(x.first, x.step)
-			return
-		}
-	}
-	out := t.output(turns)
-	switch x, y := t.x.all(turns)[:len(out)], t.y.all(turns)[:len(out)]; t.does {
-	case add:
-		for i := range out {
-			out[i] = x[i] + y[i]
-		}
-	case subtract:
-		for i := range out {
-			out[i] = x[i] - y[i]
-		}
-	case multiply:
-		for i := range out {
-			out[i] = x[i] * y[i]
-		}
-	case minimum:
-		for i := range out {
-			out[i] = library.Min(x[i], y[i])
-		}
-	case negate:
-		for i := range out {
-			out[i] = -x[i]
-		}
-	case absolute:
-		for i := range out {
-			out[i] = math.Abs(x[i])
-		}
-	case applyUnary:
-		for i, apply := 0, t.source.unary; i < len(out); i++ {
-			out[i] = apply(x[i])
-		}
-	default:
-		apply := rarer[t.does]
-		if apply == nil {
-			apply = t.source.binary
-		}
-		for i := range out {
-			out[i] = apply(x[i], y[i])
-		}
-	}
 }

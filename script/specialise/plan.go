@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-const usualPassCost = 5 // of starting one, in ops
+const usualPassCost = 2 // of starting one, in ops
 
 // planner orders the terms of a turn, so that each can be computed for many turns at once.
 type planner struct {
@@ -20,8 +20,8 @@ type planner struct {
 }
 
 // plan returns nil if a loop has an effect that a batch has not, or a turn needs more of the one before than its sums.
-func plan(head *state, first *op, now *numbers) *batch {
-	k := &walker{terms: terms{}, head: head, numbers: now}
+func plan(head *state, first *op) *batch {
+	k := &walker{terms: terms{}, head: head}
 	p := &planner{walker: k, batch: &batch{}, turn: k.wholeTurn(first), increases: map[[2]*term]*term{}, done: map[*term]bool{}, uses: map[*term]int{}}
 	if p.turn == nil {
 		return nil
@@ -114,7 +114,7 @@ func (p *planner) addStore(list, value *term) {
 	} else {
 		s.kept = p.increaseOf(p.unbox(p.start(size)), p.unbox(p.turn.get(size)))
 	}
-	p.turn.guard(p.apply(setItem, list, s.key))
+	p.turn.guard(p.of(setItem, list, s.key))
 	p.stores = append(p.stores, s)
 }
 
@@ -132,10 +132,10 @@ func (p *planner) increaseOf(sum, after *term) *term {
 			increase = p.pick(choose, after.test, ifNot, ifSo)
 		}
 	case after.does == subtract && after.y.does == moveNumber:
-		increase = p.increaseOf(sum, p.apply(add, after.x, p.number(-after.y.first)))
+		increase = p.increaseOf(sum, p.of(add, after.x, p.number(-after.y.first)))
 	case after.does == subtract:
-		increase = p.increaseOf(sum, p.apply(add, after.x, p.apply(negate, after.y, after.y)))
-	case after.does == add && after.x == sum:
+		increase = p.increaseOf(sum, p.of(add, after.x, p.of(negate, after.y, after.y)))
+	case (after.does == add || after.does == forLoop) && after.x == sum:
 		increase = after.y
 	case after.does == add && after.y == sum:
 		increase = after.x
@@ -182,20 +182,36 @@ func (p *planner) schedule(t *term) {
 	case moveNumber, load:
 		return
 	case startValue, startNumber:
-		p.refuseIf(t.increase == nil && p.turn.values[t.place] != nil)
+		if after := p.turn.values[t.place]; after != nil && t.increase == nil {
+			p.refuseIf(t.does != startNumber)
+			p.planRecurrence(t, p.unbox(after))
+			t.varies = true
+		}
 		p.read = append(p.read, t.place)
 	case getItem, getNumber, getChar:
-		p.read = append(p.read, place{kind: inItems, owner: t.x})
+		p.planItem(t)
 		fallthrough
 	case byteAt, nextChar, setItem, checkItems, unboxChar, checkText, checkTable, checkSame, checkCallee:
 		p.refuseIf(t.x.varies)
+	case forLoop:
+		p.refuseIf(t.y.varies || t.ifSo.varies)
 	case ifTrue, ifSame:
 		p.refuseIf(t.varies)
 	}
 	if !t.varies {
 		p.fixed = append(p.fixed, t)
-	} else if !t.isPlain() && t.does != either {
+	} else if !t.isPlain() && t.does != either && !t.isLink {
 		p.passes = append(p.passes, t)
+	}
+}
+
+// planItem lets a turn read, of a list that it stores into, the item that it will replace and the one before that.
+func (p *planner) planItem(t *term) {
+	key, one := p.unbox(p.turn.get(place{kind: inStoredKey, owner: t.x})), p.number(1)
+	if t.does == getNumber && (t.y == p.of(subtract, key, one) || key == p.of(add, t.y, one)) {
+		p.planRecurrence(t, p.unbox(p.turn.get(place{kind: inStoredValue, owner: t.x})))
+	} else if t.y != key {
+		p.read = append(p.read, place{kind: inItems, owner: t.x})
 	}
 }
 
@@ -219,4 +235,5 @@ func (p *planner) findAliases() {
 			p.inUse = p.inUse.with(fields(r))
 		}
 	}
+	p.mayHaveAliases = len(p.distinct) > 0 || p.inUse != registerSet{}
 }

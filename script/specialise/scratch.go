@@ -154,7 +154,10 @@ func (s *scratch) takeBack(results []lua.LValue) {
 	for _, list := range s.lists.all[:s.lists.used] {
 		t, items := layout.OfTable(list), used(list)
 		clear(items)
-		if t.Array = items[:0]; cap(t.Keys) > 0 {
+		if t.Array = items[:0]; len(t.Keys) == 1 && t.K2I == nil { // usually an item 0
+			clear(t.Dict)
+			t.Keys = t.Keys[:0]
+		} else if len(t.Keys) > 0 {
 			t.Dict, t.StrDict, t.Keys, t.K2I = nil, nil, []lua.LValue{}, nil
 		}
 	}

@@ -14,7 +14,7 @@ func (k *walker) step(o *op, w *way) *op {
 	case moveNumber:
 		w.setN(o.a, w.n(o.b))
 	case box, boxChar:
-		k.setR(w, o.a, k.apply(o.does, w.n(o.b), nil))
+		k.setR(w, o.a, k.of(o.does, w.n(o.b), nil))
 	case unbox:
 		w.setN(o.a, w.guard(k.unbox(k.r(w, o.a))))
 	case unboxChar:
@@ -34,16 +34,19 @@ func (k *walker) step(o *op, w *way) *op {
 		if w.frame.depth > 0 {
 			return nil
 		}
-		w.require(k.apply(ifSame, k.r(w, o.a), w.frame.closure), equal, k.number(1), true)
+		w.require(k.of(ifSame, k.r(w, o.a), w.frame.closure), equal, k.number(1), true)
 		w.count(place{kind: inTailCalls})
 	case add, subtract, multiply, divide, modulo, minimum, maximum:
-		w.setN(o.a, k.apply(o.does, w.n(o.b), w.n(o.c)))
+		w.setN(o.a, k.of(o.does, w.n(o.b), w.n(o.c)))
 	case negate, floor, absolute, squareRoot:
-		w.setN(o.a, k.apply(o.does, w.n(o.b), w.n(o.b)))
+		w.setN(o.a, k.of(o.does, w.n(o.b), w.n(o.b)))
 	case applyUnary, applyBinary:
 		y := [...]*term{w.n(o.b), w.n(o.c)}[bit(o.does == applyBinary)]
 		result := k.make(formula{does: o.does, test: test{x: w.n(o.b), y: y}, value: lua.LString(o.name)})
-		result.source = o
+		if result.apply = o.binary; o.does == applyUnary {
+			unary := o.unary
+			result.apply = func(x, _ float64) float64 { return unary(x) }
+		}
 		w.setN(o.a, result)
 	case choose:
 		k.choose(o, w)
@@ -66,18 +69,8 @@ func (k *walker) choose(o *op, w *way) {
 	}
 }
 
-// forLoop takes the step to have the sign that it has now.
 func (k *walker) forLoop(o *op, w *way) *op {
-	step, limit := w.n(o.c), w.n(o.b)
-	if step.does != startNumber || step.place.kind != inRegister {
-		return nil
-	}
-	index, rises := k.add(w.n(o.a), step), k.numbers[step.place.index] > 0
-	if w.require(k.number(0), less, step, rises); rises {
-		w.require(index, less|equal, limit, true)
-	} else {
-		w.require(limit, less|equal, index, true)
-	}
+	index := w.guard(k.make(formula{does: forLoop, test: test{x: w.n(o.a), y: w.n(o.c)}, ifSo: w.n(o.b)}))
 	w.setN(o.a, index)
 	w.setN(o.a+3, index)
 	return o.other
@@ -86,7 +79,7 @@ func (k *walker) forLoop(o *op, w *way) *op {
 // access is step for strings, tables, iterators and variables outside the frame.
 func (k *walker) access(o *op, w *way) *op {
 	upvalue := place{kind: inUpvalue, owner: w.frame.closure, index: o.b}
-	globals := k.apply(environment, w.frame.closure, nil)
+	globals := k.of(environment, w.frame.closure, nil)
 	switch o.does {
 	case length:
 		w.setN(o.a, k.lengthOf(k.r(w, o.b), w))
@@ -97,7 +90,7 @@ func (k *walker) access(o *op, w *way) *op {
 		if s := k.r(w, o.b); s.does == boxChar && w.n(o.c) == k.number(1) {
 			w.setN(o.a, s.x)
 		} else {
-			w.setN(o.a, w.guard(k.apply(byteAt, s, w.n(o.c))))
+			w.setN(o.a, w.guard(k.of(byteAt, s, w.n(o.c))))
 		}
 	case nextChar:
 		iterator := k.r(w, o.b)
@@ -106,17 +99,17 @@ func (k *walker) access(o *op, w *way) *op {
 		w.setN(o.a, w.guard(k.make(formula{does: nextChar, test: test{x: iterator, y: position}, bits: uint64(o.d)})))
 		return o.other
 	case checkItems:
-		w.guard(k.apply(checkItems, k.r(w, o.b), w.n(o.a)))
+		w.guard(k.of(checkItems, k.r(w, o.b), w.n(o.a)))
 	case nextItem:
 		index := k.add(w.n(o.a), k.number(1))
 		w.setN(o.a, index)
 		w.setN(o.a+1, index)
-		k.setR(w, o.a+2, w.guard(k.apply(getItem, k.r(w, o.b), index)))
+		k.setR(w, o.a+2, w.guard(w.item(k.r(w, o.b), index)))
 		return o.other
 	case getItem:
-		k.setR(w, o.a, w.guard(k.apply(getItem, k.r(w, o.b), w.n(o.c))))
+		k.setR(w, o.a, w.guard(w.item(k.r(w, o.b), w.n(o.c))))
 	case getNumber:
-		w.setN(o.a, w.guard(k.apply(getNumber, k.r(w, o.b), w.n(o.c))))
+		w.setN(o.a, w.guard(k.unbox(w.item(k.r(w, o.b), w.n(o.c)))))
 	case setItem:
 		return k.store(o, w, w.n(o.b))
 	case appendTo:
@@ -161,6 +154,16 @@ func (w *way) fieldPlace(owner, key *term) place {
 }
 
 func (w *way) field(owner, key *term) *term { return w.get(w.fieldPlace(owner, key)) }
+
+// item is what a list held before the turn, or else just what the turn has put there.
+func (w *way) item(list, key *term) *term {
+	if stored := w.values[place{kind: inStoredValue, owner: list}]; stored == nil {
+		return w.of(getItem, list, key)
+	} else if w.values[place{kind: inStoredKey, owner: list}] == w.box(key) {
+		return stored
+	}
+	return w.impossible()
+}
 
 // store notes the turn's only assignment to an item of a list. Without a key, it appends.
 func (k *walker) store(o *op, w *way, key *term) *op {

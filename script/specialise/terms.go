@@ -52,15 +52,18 @@ type test struct {
 
 // term is a formula, with what a batch has made of it.
 type term struct {
-	formula
-	bound  float64 // of an integer that is made of constants, or else infinite
-	varies bool    // from turn to turn
 	column
 	object lua.LValue // if it is a value that does not vary
-	source *op        // has the function to apply
-	// Of a place that each turn adds to:
+	formula
+	apply  func(x, y float64) float64 // if it is arithmetic
+	bound  float64                    // of an integer that is made of constants, or else infinite
+	varies bool                       // from turn to turn
+
+	// Of a number that is carried from turn to turn: what each adds to it, or else how each makes the next.
 	increase             *term
 	mustBeWhole, tallies bool
+	links                []link
+	isLink               bool
 }
 
 // terms makes each formula's term once.
@@ -69,7 +72,7 @@ type terms map[formula]*term
 func (ts terms) make(f formula) *term {
 	t := ts[f]
 	if t == nil {
-		t = &term{formula: f, bound: math.Inf(1)}
+		t = &term{formula: f, apply: arithmetic[f.does], bound: math.Inf(1)}
 		switch f.does {
 		case moveNumber:
 			if t.setLine(math.Float64frombits(f.bits), 0); t.first == math.Floor(t.first) {
@@ -89,7 +92,7 @@ func (ts terms) make(f formula) *term {
 	return t
 }
 
-func (ts terms) apply(does action, x, y *term) *term {
+func (ts terms) of(does action, x, y *term) *term {
 	return ts.make(formula{does: does, test: test{x: x, y: y}})
 }
 
@@ -110,8 +113,8 @@ func (ts terms) constant(v lua.LValue) *term {
 }
 
 func (ts terms) start(at place) *term  { return ts.make(formula{does: startValue, place: at}) }
-func (ts terms) box(x *term) *term     { return ts.apply(box, x, nil) }
-func (ts terms) boxChar(x *term) *term { return ts.apply(boxChar, x, nil) }
+func (ts terms) box(x *term) *term     { return ts.of(box, x, nil) }
+func (ts terms) boxChar(x *term) *term { return ts.of(boxChar, x, nil) }
 
 func (ts terms) add(x, y *term) *term {
 	if nothing := ts.number(negativeZero); y == nothing {
@@ -119,7 +122,7 @@ func (ts terms) add(x, y *term) *term {
 	} else if x == nothing {
 		return y
 	}
-	return ts.apply(add, x, y)
+	return ts.of(add, x, y)
 }
 
 // pick is choose for numbers, and either for values.
@@ -142,7 +145,7 @@ func (ts terms) unbox(v *term) *term {
 	case startValue:
 		return ts.make(formula{does: startNumber, place: v.place})
 	case getItem:
-		return ts.apply(getNumber, v.x, v.y)
+		return ts.of(getNumber, v.x, v.y)
 	}
 	return ts.impossible()
 }
@@ -155,9 +158,9 @@ func (ts terms) unboxChar(v *term) *term {
 	case either:
 		return ts.pick(choose, v.test, ts.unboxChar(v.ifNot), ts.unboxChar(v.ifSo))
 	case startValue:
-		return ts.apply(unboxChar, v, nil)
+		return ts.of(unboxChar, v, nil)
 	case getItem:
-		return ts.apply(getChar, v.x, v.y)
+		return ts.of(getChar, v.x, v.y)
 	}
 	return ts.impossible()
 }

@@ -210,7 +210,7 @@ func (b *builder) normalise() {
 	for r, known := range b.slots {
 		switch value := known.value.(type) {
 		case lua.LNumber:
-			if b.live.has(r) {
+			if b.live.has(r) && !b.steps.has(r) {
 				b.emit(op{does: moveNumber, a: uint8(r), b: literal}).k = float64(value)
 				b.slots[r] = slot{kind: numeric, stale: true}
 			}

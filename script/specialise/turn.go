@@ -19,7 +19,6 @@ const (
 type walker struct {
 	terms
 	head    *state
-	numbers *numbers // as they are now, at the head
 	steps   int
 	calls   bool
 	touched registerSet
@@ -172,7 +171,7 @@ func (k *walker) testValues(o *op, w *way) (on test, sure bool) {
 	isKnown := func(v *term) bool { return v.isPlain() || v.does == load }
 	switch {
 	case !isKnown(x) || !isKnown(y):
-		return test{x: k.apply(o.does, x, y), y: k.number(1), relations: equal}, false
+		return test{x: k.of(o.does, x, y), y: k.number(1), relations: equal}, false
 	case o.does == ifTrue:
 		return test{holds: x.isPlain() || interp.Truth(x.value)}, true
 	case x.isPlain() && x.does == y.does:

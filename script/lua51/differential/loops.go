@@ -50,7 +50,9 @@ var loopSteps = []string{
 	"if $b then $S end", "if $b then $S end", "if $b then d = d + 1 end", "if $c ~= $c then d = d + 1 end", "if $b then $S else $S end",
 	"if $b then $S elseif $b then $S end", "if $n > 98 then $x end", "if i == 7 then $x end", "assert(i < 11, 'far')", "local e = $b; if e then a = a + 2 end", "w = $c", "w = $l[i]",
 	"up = up + $n", "G = G + $n", "G = $n", "last = $c", "tally.n = tally.n + $n", "t.n = t.n + tally.m", "tally.m = $n", "count($n)", "d = d + bump(1)",
-	"out[#out + 1] = $n", "out[#out + 1] = $c", "table.insert(out, $n)", "grid[i] = $n", "grid[i] = $c", "grid[i + 1] = $n", "b = b + 1; grid[b == b and i or 1] = b",
+	"out[#out + 1] = $n", "out[#out + 1] = $c", "table.insert(out, $n)", "grid[i] = $n", "grid[i] = $c", "grid[i + 1] = $n",
+	"a = math.min(a, $n)", "if $n > a then a = $n end", "b = (b * 31 + $n) % 1009", "d = d + b; b = $n", "data[i] = data[i] + $n; d = d + data[i]",
+	"data[i + 1] = math.min($n, data[i] + 1, $n)", "if i > 1 then data[i] = $b and $n or math.max(data[i - 1], $n) end", "grid[i + 1] = data[i] * 0.5",
 }
 
 var loopNumbers = []string{

@@ -11,6 +11,7 @@
 package interp
 
 import (
+	"math"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -62,6 +63,21 @@ func (vm *VM) QuickNumber(f float64) lua.LValue {
 	slot := &vm.numbers[vm.numbersLeft%slabSize]
 	*slot = f
 	return layout.BoxNumber(slot)
+}
+
+var smallIntegers = func() (all [1024]float64) {
+	for i := range all {
+		all[i] = float64(i)
+	}
+	return all
+}()
+
+// Small boxes f without allocating, if it is a small integer. Otherwise it returns Go's nil.
+func Small(f float64) lua.LValue {
+	if box := &smallIntegers[uint(int(f))%uint(len(smallIntegers))]; math.Float64bits(*box) == math.Float64bits(f) {
+		return layout.BoxNumber(box)
+	}
+	return nil
 }
 
 // Int boxes i.

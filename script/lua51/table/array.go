@@ -36,7 +36,7 @@ func setInArray(t *layout.Table, i int, value lua.LValue) bool {
 // mayReach is false if the hash part has no keys from 1 up. That spares a list with an item 0 the hashing.
 func mayReach(t *layout.Table) bool {
 	if len(t.Keys) != 1 {
-		return t.Dict != nil
+		return len(t.Keys) > 0 && t.Dict != nil
 	}
 	key, _ := t.Keys[0].(lua.LNumber)
 	return key >= 1
@@ -45,7 +45,7 @@ func mayReach(t *layout.Table) bool {
 // CanPush reports whether Push does what an assignment to key would.
 func CanPush(list *lua.LTable, key float64) bool {
 	t := layout.OfTable(list)
-	return key == float64(len(t.Array)+1) && len(t.Array) < cap(t.Array) && CanStretch(list)
+	return key == float64(len(t.Array)+1) && len(t.Array) < cap(t.Array) && IsNil(t.Metatable) && !mayReach(t)
 }
 
 // CanStretch reports whether assignments to the keys after the array would only make it longer.
