@@ -160,33 +160,30 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			r, n, o = t.Registers(f), th.numbersOf(f), th.waiting[f.Idx]
 		default: // the ops that may run any code
 			th.waiting[f.Idx] = o
-			stop := interp.Paused
-			if function, ok := r[o.a].(*lua.LFunction); ok && o.does == call {
-				f.Pc = o.pc
-				base, nargs, nresults := f.LocalBase+int(o.a), int(o.b), int(o.c)-1
-				if !function.IsG && o.knows(function.Proto) && f.Idx+1 < len(th.waiting) && base+interp.Window < len(th.numbers) {
-					if callee := t.BeginInRoom(function, base, nargs, nresults); callee != nil {
-						f, o = callee, o.entry
-						r, n, th.waiting[f.Idx] = t.Registers(f), th.numbersOf(f), nil
-						continue
-					}
+			function, ok := r[o.a].(*lua.LFunction)
+			base, nargs, nresults := f.LocalBase+int(o.a), int(o.b), int(o.c)-1
+			if f.Pc = o.pc; ok && !function.IsG && o.does != interpret && o.knows(function.Proto) {
+				var callee *layout.Frame
+				if o.does == call && f.Idx+1 < len(th.waiting) && base+interp.Window < len(th.numbers) {
+					callee = t.BeginInRoom(function, base, nargs, nresults)
+				} else if o.does == tailCall && o.d == 0 && function.Proto.IsVarArg == 0 {
+					callee = t.TailCall(f, base, nargs)
 				}
-				th.letGo()
+				if callee != nil {
+					f, o = callee, o.entry
+					r, n, th.waiting[f.Idx] = t.Registers(f), th.numbersOf(f), nil
+					continue
+				}
+			}
+			stop := interp.Paused
+			if th.letGo(); ok && o.does == call {
 				stop = t.Begin(function, base, nargs, nresults)
-			} else if ok && o.does == tailCall && o.d == 0 && !function.IsG && function.Proto.IsVarArg == 0 && o.knows(function.Proto) {
-				t.TailCall(f, f.LocalBase+int(o.a), int(o.b))
-				r, n, th.waiting[f.Idx], o = t.Registers(f), th.numbersOf(f), nil, o.entry
-				continue
 			} else if stepper := interp.StepperOf(function); stepper != nil && o.does == iterate {
-				th.letGo()
-				if f.Pc = o.pc; !t.Step(f, stepper, int(o.a), int(o.c)) {
+				if !t.Step(f, stepper, int(o.a), int(o.c)) {
 					f.Pc = o.onward
 				}
 			} else {
-				if th.letGo(); ok && o.does == iterate && !function.IsG {
-					o.knows(function.Proto) // for a batch to follow
-				}
-				f.Pc = o.pc - 1
+				f.Pc--
 				stop, _ = t.Interpret(f, 1)
 			}
 			if stop != interp.Paused || th.waiting[f.Idx] == nil {

@@ -10,15 +10,17 @@
 // an error or call a metamethod, the VM does in the same frame. So nothing is ever
 // done twice or undone, and messages, lines and tracebacks are the VM's own.
 //
-//	flow                      which registers an instruction uses, and which are live
-//	state                     where values are, and the ops that move them
-//	translate                 the order of translation, and joins
-//	operators, tables, calls  the ops for each instruction
-//	assume                    what is taken for constant, and how that is checked
-//	ops, compute, run         the ops, and the two loops that run them
-//	report                    what users are told
+//	flow               which registers an instruction uses, and which are live
+//	state              where values are, and the ops that move them
+//	translate          the order of translation, and joins
+//	operators, tables  the ops for each instruction
+//	calls, strings     those for calls, and for the library's work in place of one
+//	iterators          those for a generic for
+//	assume             what is taken for constant, and how that is checked
+//	ops, compute, run  the ops, and the two loops that run them
+//	report             what users are told
 //
-// The rest are shortcuts that stand alone: choose, plan and batch, and fields.
+// The rest are shortcuts, each explained at its top: choose, batch, scratch and fields.
 package specialise
 
 import (

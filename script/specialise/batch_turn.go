@@ -24,68 +24,6 @@ type walker struct {
 	touched registerSet
 }
 
-// way is what one way through the turn has done so far. At the turn's end it has only the Lua variables that changed.
-type way struct {
-	terms
-	values map[place]*term
-	guards []*term // which end a batch before a turn in which they fail
-	frame  *inlined
-	top    uint8
-	ops    int // what it would cost without a batch
-}
-
-// inlined is a call within the turn, or the loop's own frame.
-type inlined struct {
-	closure *term
-	depth   uint8
-	caller  *inlined
-	site    *op
-}
-
-func (w *way) clone() *way {
-	copied := *w
-	copied.values, copied.guards = maps.Clone(w.values), slices.Clone(w.guards)
-	return &copied
-}
-
-func (w *way) get(at place) *term {
-	if t := w.values[at]; t != nil {
-		return t
-	} else if at.kind == inNumber || at.depth > 0 {
-		return w.impossible()
-	}
-	return w.start(at)
-}
-
-func (w *way) number(index uint8) place {
-	return place{kind: inNumber, depth: w.frame.depth, index: index}
-}
-func (w *way) register(index uint8) place { return place{depth: w.frame.depth, index: index} }
-func (w *way) n(index uint8) *term        { return w.get(w.number(index)) }
-func (w *way) setN(index uint8, t *term)  { w.values[w.number(index)] = t }
-
-func (w *way) guard(t *term) *term {
-	switch t.does {
-	case moveNumber, add, subtract, choose: // cannot fail
-	default:
-		if !slices.Contains(w.guards, t) {
-			w.guards = append(w.guards, t)
-		}
-	}
-	return t
-}
-
-func (w *way) require(x *term, relations uint8, y *term, holds bool) {
-	w.guard(w.make(formula{does: require, test: test{x, y, relations, holds}}))
-}
-
-// count adds one to a place, and returns the sum.
-func (w *way) count(at place) *term {
-	sum := w.add(w.guard(w.unbox(w.get(at))), w.terms.number(1))
-	w.values[at] = w.box(sum)
-	return sum
-}
-
 func (k *walker) r(w *way, index uint8) *term {
 	if w.frame.depth == 0 {
 		k.touched = k.touched.with(fields(int(index)))
@@ -261,7 +199,10 @@ func (k *walker) arrive(s *state, w *way) *way {
 		}
 	}
 	maps.DeleteFunc(w.values, func(at place, v *term) bool {
-		return at.kind == inNumber || at.depth > 0 || at.kind == inRegister && !s.effects[s.pc].live.has(int(at.index)) || !k.isChanged(at, v)
+		if at.kind == inRegister {
+			return at.depth > 0 || !s.effects[s.pc].live.has(int(at.index)) || !k.isChanged(at, v)
+		}
+		return at.kind == inNumber
 	})
 	return w
 }

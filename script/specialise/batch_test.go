@@ -64,6 +64,9 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 func TestCalleesSeeWhatTheLoopHasJustDone(t *testing.T) {
 	agreeWithTheVM(t, "local k = 1 local function get() return k end for i = 1, #x do local was = k k = i d = d + get() k = was end")
 	agreeWithTheVM(t, "local k = 1 local function bump() k = k + 1 end for i = 1, #x do local was = k bump() k = was d = d + i end d = d + k")
+	agreeWithTheVM(t, `local k = 1 local function get() return k end
+		local function use(i) local was = k k = i local got = get() k = was return got end
+		for i = 1, #x do d = d + use(i) end`)
 }
 
 func TestListsThatAreKeptAreNotUsedAgain(t *testing.T) {

@@ -1,8 +1,6 @@
 package specialise
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -110,33 +108,6 @@ func (t *term) pass(v *site, turns int) int {
 	return turns
 }
 
-// addUp leaves the sum before each turn, and after the last.
-func (t *term) addUp(v *site, turns int) int {
-	sum, ok := t.place.number(v)
-	switch {
-	case !ok || t.mustBeWhole && !isSmallInteger(sum):
-		return 0
-	case t.links != nil:
-		t.recur(sum, turns)
-	case t.increase.isFixed() && t.increase.isWhole && isSmallInteger(sum):
-		t.setLine(sum, t.increase.first)
-	case t.tallies && isSmallInteger(sum):
-		same := t.increase.countEqual(turns)
-		t.output(turns + 1)[turns] = sum + float64(same)*t.increase.ifSo.first + float64(turns-same)*t.increase.ifNot.first
-	default:
-		if t.tallies {
-			t.increase.choose(turns)
-		}
-		out := t.output(turns + 1)
-		out[0], out = sum, out[1:]
-		for i, x := range t.increase.all(turns)[:len(out)] {
-			sum += x
-			out[i] = sum
-		}
-	}
-	return turns
-}
-
 // index is x + y, while that is within the limit ifSo.
 func (t *term) index(turns int) int {
 	step, limit := t.y.first, t.ifSo.first
@@ -154,23 +125,6 @@ func (t *term) index(turns int) int {
 		}
 	}
 	return turns
-}
-
-func (t *test) countEqual(turns int) (same int) {
-	if t.x.form != asBytes || t.y.form != asBytes {
-		y := t.y.all(turns)[:turns]
-		for i, x := range t.x.all(turns)[:turns] {
-			same += int(bit(x == y[i]))
-		}
-		return same
-	}
-	const low = 0x7f7f7f7f7f7f7f7f
-	for i := 0; i < turns; i += 8 {
-		difference := binary.LittleEndian.Uint64(t.x.bytes[i:]) ^ binary.LittleEndian.Uint64(t.y.bytes[i:])
-		zeros := ^(difference&low + low | difference | low)
-		same += bits.OnesCount64(zeros << (8 * max(0, i+8-turns)))
-	}
-	return same
 }
 
 func (t *test) holdsAt(turn int) bool {

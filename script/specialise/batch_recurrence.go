@@ -52,7 +52,7 @@ func (t *term) numbersFor(turns int) *[maxTurns + 1]float64 {
 	return t.numbers
 }
 
-// recur leaves the carried number before each turn.
+// recur leaves in its column the carried number before each turn.
 func (t *term) recur(first float64, turns int) {
 	links := t.links
 	t.output(turns)

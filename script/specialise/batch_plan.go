@@ -1,7 +1,6 @@
 package specialise
 
 import (
-	"math"
 	"slices"
 )
 
@@ -19,11 +18,13 @@ type planner struct {
 	failed    bool
 }
 
-// plan returns nil if a loop has an effect that a batch has not, or a turn needs more of the one before than its sums.
+// plan returns nil if no way through the loop has only effects that a batch can have, or if its turns depend on each other too much.
 func plan(head *state, first *op) *batch {
-	k := &walker{terms: terms{}, head: head}
-	p := &planner{walker: k, batch: &batch{}, turn: k.wholeTurn(first), increases: map[[2]*term]*term{}, done: map[*term]bool{}, uses: map[*term]int{}}
-	if p.turn == nil {
+	p := &planner{
+		walker: &walker{terms: terms{}, head: head}, batch: &batch{},
+		increases: map[[2]*term]*term{}, done: map[*term]bool{}, uses: map[*term]int{},
+	}
+	if p.turn = p.wholeTurn(first); p.turn == nil {
 		return nil
 	}
 	for at, value := range p.turn.values {
@@ -50,20 +51,6 @@ func plan(head *state, first *op) *batch {
 	p.findTallies()
 	p.fewTurns = head.passCost * (len(p.fixed) + len(p.passes) + len(p.changes)) / p.turn.ops
 	return p.batch
-}
-
-// findTallies spares the columns of a sum that only counts how often two numbers are equal, and is not read meanwhile.
-func (p *planner) findTallies() {
-	for _, c := range p.changes {
-		if sum := c.number; c.isSum && p.uses[sum] == 0 && p.uses[sum.increase] == 1 && sum.increase.isTally() {
-			sum.tallies = true
-			p.passes = append(slices.DeleteFunc(p.passes, func(t *term) bool { return t == sum || t == sum.increase }), sum)
-		}
-	}
-}
-
-func (t *term) isTally() bool {
-	return t.does == choose && t.relations == equal && t.bound < math.MaxInt32 && t.ifNot.does == moveNumber && t.ifSo.does == moveNumber
 }
 
 // isImplied reports whether a guard only checks that an item is there, whose type another checks.
@@ -119,34 +106,6 @@ func (p *planner) addStore(list, value *term) {
 }
 
 func (p *planner) refuseIf(cause bool) { p.failed = p.failed || cause }
-
-// increaseOf returns what must be added to sum to give exactly after, or nil.
-func (p *planner) increaseOf(sum, after *term) *term {
-	increase, known := p.increases[[2]*term{sum, after}]
-	switch {
-	case known:
-	case after == sum:
-		increase = p.number(negativeZero)
-	case after.does == choose:
-		if ifNot, ifSo := p.increaseOf(sum, after.ifNot), p.increaseOf(sum, after.ifSo); ifNot != nil && ifSo != nil {
-			increase = p.pick(choose, after.test, ifNot, ifSo)
-		}
-	case after.does == subtract && after.y.does == moveNumber:
-		increase = p.increaseOf(sum, p.of(add, after.x, p.number(-after.y.first)))
-	case after.does == subtract:
-		increase = p.increaseOf(sum, p.of(add, after.x, p.of(negate, after.y, after.y)))
-	case (after.does == add || after.does == forLoop) && after.x == sum:
-		increase = after.y
-	case after.does == add && after.y == sum:
-		increase = after.x
-	case after.does == add && after.y.bound < math.MaxInt32: // only integers may be added up in another order
-		if before := p.increaseOf(sum, after.x); before != nil && before.bound < math.MaxInt32 {
-			increase, sum.mustBeWhole = p.add(before, after.y), true
-		}
-	}
-	p.increases[[2]*term{sum, after}] = increase
-	return increase
-}
 
 func (p *planner) use(operands ...*term) (varies bool) {
 	for _, t := range operands {
@@ -213,27 +172,4 @@ func (p *planner) planItem(t *term) {
 	} else if t.y != key {
 		p.read = append(p.read, place{kind: inItems, owner: t.x})
 	}
-}
-
-// findAliases lists the places that the turn takes to be different, but which may be one when it runs.
-func (p *planner) findAliases() {
-	others := p.read
-	for at := range p.turn.values {
-		if at.kind != inStoredValue {
-			others = append(others, at)
-		}
-	}
-	for _, at := range others[len(p.read):] {
-		for _, other := range others {
-			if at != other && at.owner != nil && at.key == other.key && min(at.kind, inLength) == min(other.kind, inLength) {
-				p.distinct = append(p.distinct, [2]place{at, other})
-			}
-		}
-	}
-	for r, known := range p.head.slots {
-		if p.head.captured.has(r) && (known.kind != unknown || p.touched.has(r)) {
-			p.inUse = p.inUse.with(fields(r))
-		}
-	}
-	p.mayHaveAliases = len(p.distinct) > 0 || p.inUse != registerSet{}
 }
