@@ -49,6 +49,19 @@ function spellings.arithmetic(x, y)
   return distance
 end
 
+local IS_BASE = { A = true, C = true, G = true, T = true }
+
+function spellings.look_up(x, y)
+  local distance = 0
+  for i = 1, #x do
+    local a, b = x:sub(i, i), y:sub(i, i)
+    if IS_BASE[a] and IS_BASE[b] and a ~= b then
+      distance = distance + 1
+    end
+  end
+  return distance
+end
+
 function spellings.unrolled(x, y)
   local distance = 0
   for i = 1, #x, 4 do

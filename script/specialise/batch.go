@@ -11,13 +11,14 @@ package specialise
 //	terms, way, turn, steps           what a turn does, found by running its ops on formulas
 //	plan, sums, recurrence, aliases   whether and in what order those can be computed
 //	run, passes, arithmetic, columns  computing them, and putting the results in place
+//	lookup                            tables that are read by character
 //	visit                             gsub's calls of a function, as such a loop
 
 const (
 	maxTurns  = 256
-	maxMisses = 4
-	restFor   = 4096 // turns without batches, after so many in a row that did not pay
-	maxVisits = 128  // after which a loop that has no plan gets none
+	patience  = 5  // times the warm-up: turns before each look for a plan, which takes about as long
+	maxMisses = 12 // batches in a row that did not pay, each of which doubles the rest before the next
+	maxVisits = 32 // after which a loop that has no plan gets none
 )
 
 // loop decides when one version of a loop runs a batch, and when that is planned.
@@ -32,7 +33,7 @@ type loop struct {
 }
 
 func (b *builder) startLoop() {
-	l := &loop{head: b.clone(), rest: 1 + b.warmUp/4, expected: maxTurns}
+	l := &loop{head: b.clone(), rest: 1 + patience*b.warmUp, expected: maxTurns}
 	l.first = b.emit(op{does: startTurn, state: l.head, loop: l}).next
 }
 
@@ -43,7 +44,9 @@ func (l *loop) run(v view) bool {
 		l.batch, l.planned = plan(head, l.first), head.translated
 	}
 	if l.batch == nil {
-		l.rest = head.warmUp / 4
+		if l.rest = patience * head.warmUp; l.visits == maxVisits {
+			l.reportSlow()
+		}
 		return l.visits < maxVisits
 	}
 	total, at := 0, &site{v, head}
@@ -58,11 +61,20 @@ func (l *loop) run(v view) bool {
 	}
 	if total >= l.batch.fewTurns {
 		if l.expected, l.misses = total, 0; !l.hasPaid && total > 0 {
-			l.hasPaid = true
+			l.hasPaid, head.effects[head.pc].isBatched = true, true
 			head.report(head.pc, "runs a loop in batches")
 		}
-	} else if l.misses++; l.misses == maxMisses {
-		l.rest, l.misses = restFor, 0
+	} else if l.misses++; l.misses > 1 { // a first turn is often odd
+		if l.rest = 1 << min(l.misses, maxMisses); l.misses == maxMisses {
+			l.reportSlow()
+		}
 	}
 	return true
+}
+
+// reportSlow says nothing if another version of the loop has batches. That for the first turn often has none.
+func (l *loop) reportSlow() {
+	if !l.head.effects[l.head.pc].isBatched {
+		l.head.report(l.head.pc, "runs a loop turn by turn")
+	}
 }

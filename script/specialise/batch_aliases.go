@@ -15,7 +15,8 @@ func (p *planner) findAliases() {
 	}
 	for _, at := range others[len(p.read):] {
 		for _, other := range others {
-			if at != other && at.owner != nil && at.key == other.key && min(at.kind, inLength) == min(other.kind, inLength) {
+			sameKey := at.key == other.key || other.key == nil // which is any key
+			if at != other && at.owner != nil && sameKey && min(at.kind, inLength) == min(other.kind, inLength) {
 				p.distinct = append(p.distinct, [2]place{at, other})
 			}
 		}

@@ -44,8 +44,11 @@ func (t *term) fix(v *site) (ok bool) {
 		return ok
 	case checkSame:
 		return t.x.object == t.value
-	case box, boxChar, either, getItem:
-		if ok = t.does != getItem || t.pass(v, 1) == 1; ok {
+	case box, boxChar, either:
+		t.object = t.valueAt(v, 0)
+		return true
+	case get, getItem:
+		if ok = t.pass(v, 1) == 1; ok {
 			t.object = t.valueAt(v, 0)
 		}
 		return ok
@@ -53,16 +56,8 @@ func (t *term) fix(v *site) (ok bool) {
 		return t.holdsAt(0)
 	case startNumber:
 		x, ok = t.place.number(v)
-	case unboxChar:
-		s, _ := t.x.object.(lua.LString)
-		if ok = len(s) == 1; ok {
-			x = byteValues[s[0]]
-		}
-	case ifTrue:
-		x, ok = float64(bit(interp.Truth(t.x.object))), true
-	case ifSame:
-		equal, _ := interp.PlainlyEqual(t.x.object, t.y.object)
-		x, ok = float64(bit(equal)), true
+	case unbox, unboxChar, ifTrue, ifSame:
+		x, ok = t.examine(t.x.object)
 	default:
 		if ok = t.pass(v, 1) == 1; !ok || t.does == setItem || t.does == checkItems {
 			return ok
@@ -91,6 +86,10 @@ func (t *term) pass(v *site, turns int) int {
 		return t.characters(turns)
 	case getItem, getNumber, getChar:
 		return t.items(turns)
+	case get:
+		return turns * int(bit(t.canLookUp()))
+	case unbox, unboxChar, ifTrue, ifSame:
+		return t.examineAll(turns)
 	case checkItems:
 		if !hasOnlyItems(t.x.object, t.y.at(0), false) {
 			return 0

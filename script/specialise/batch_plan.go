@@ -150,12 +150,15 @@ func (p *planner) schedule(t *term) {
 	case getItem, getNumber, getChar:
 		p.planItem(t)
 		fallthrough
-	case byteAt, nextChar, setItem, checkItems, unboxChar, checkText, checkTable, checkSame, checkCallee:
+	case byteAt, nextChar, setItem, checkItems, checkText, checkTable, checkSame, checkCallee:
 		p.refuseIf(t.x.varies)
 	case forLoop:
 		p.refuseIf(t.y.varies || t.ifSo.varies)
-	case ifTrue, ifSame:
-		p.refuseIf(t.varies)
+	case get:
+		p.refuseIf(t.x.varies)
+		p.planLookUp(t)
+	case unbox, unboxChar, ifTrue, ifSame:
+		p.refuseIf(t.x.varies && t.x.does != get || t.does == ifSame && t.y.varies)
 	}
 	if !t.varies {
 		p.fixed = append(p.fixed, t)

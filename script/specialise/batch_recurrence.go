@@ -40,7 +40,7 @@ func (p *planner) planRecurrence(carried, after *term) {
 		p.refuseIf(after == carried)
 	} else {
 		p.use(after)
-		carried.links = []link{{term: &term{formula: formula{does: moveNumber, test: test{x: after}}}}}
+		carried.links = []link{{term: &term{formula: formula{does: add, test: test{x: after, y: p.number(negativeZero)}}}}}
 	}
 }
 
@@ -59,10 +59,8 @@ func (t *term) recur(first float64, turns int) {
 	for i := range links {
 		l := &links[i]
 		l.output(turns)
-		l.out, l.xs, l.nots, l.sos = l.numbers, l.x.numbersFor(turns), l.ifNot.numbersFor(turns), l.ifSo.numbersFor(turns)
-		if l.ys = l.y.numbersFor(turns); l.y == nil {
-			l.ys = l.xs
-		}
+		l.out, l.xs, l.ys = l.numbers, l.x.numbersFor(turns), l.y.numbersFor(turns)
+		l.nots, l.sos = l.ifNot.numbersFor(turns), l.ifSo.numbersFor(turns)
 	}
 	last, carried := first, t.numbers
 	for turn := range turns {
@@ -77,13 +75,16 @@ func (t *term) recur(first float64, turns int) {
 			if !l.followsY {
 				y = l.ys[i]
 			}
-			if l.does == add {
+			switch l.does {
+			case add:
 				last = x + y
-			} else if l.does == minimum {
+			case minimum:
 				last = library.Min(x, y)
-			} else if l.does == choose {
+			case maximum:
+				last = library.Max(x, y)
+			case choose:
 				last = library.Choose(related(x, y, l.relations) != 0, l.sos[i], l.nots[i])
-			} else if last = x; l.does != moveNumber {
+			default:
 				last = l.apply(x, y)
 			}
 			l.out[i] = last

@@ -119,15 +119,15 @@ func (k *walker) access(o *op, w *way) *op {
 	case setUpvalue:
 		w.values[upvalue] = k.r(w, o.a)
 	case getGlobal:
-		k.setR(w, o.a, w.field(globals, k.constant(lua.LString(o.name))))
+		k.setR(w, o.a, w.get(w.field(globals, k.constant(lua.LString(o.name)))))
 	case getField:
-		k.setR(w, o.a, w.field(k.r(w, o.b), k.constant(lua.LString(o.name))))
+		k.setR(w, o.a, w.get(w.field(k.r(w, o.b), k.constant(lua.LString(o.name)))))
 	case get:
-		k.setR(w, o.a, w.field(k.r(w, o.b), k.r(w, o.c)))
+		k.setR(w, o.a, w.guard(k.of(get, k.r(w, o.b), k.r(w, o.c))))
 	case setGlobal:
-		w.values[w.fieldPlace(globals, k.constant(o.value))] = k.r(w, o.a)
+		w.values[w.field(globals, k.constant(o.value))] = k.r(w, o.a)
 	case set:
-		w.values[w.fieldPlace(k.r(w, o.a), k.r(w, o.b))] = k.r(w, o.c)
+		w.values[w.field(k.r(w, o.a), k.r(w, o.b))] = k.r(w, o.c)
 	default:
 		return nil
 	}
@@ -141,8 +141,8 @@ func (k *walker) lengthOf(v *term, w *way) *term {
 	return w.guard(k.unbox(w.get(place{kind: inLength, owner: v})))
 }
 
-// fieldPlace takes only a key that is written in the code.
-func (w *way) fieldPlace(owner, key *term) place {
+// field takes only a key that is written in the code.
+func (w *way) field(owner, key *term) place {
 	at := place{kind: inField, owner: owner, key: key.value}
 	if key.does == boxChar && key.x.does == moveNumber {
 		at.key = key.valueAt(nil, 0)
@@ -152,8 +152,6 @@ func (w *way) fieldPlace(owner, key *term) place {
 	w.guard(w.make(formula{does: getField, place: at}))
 	return at
 }
-
-func (w *way) field(owner, key *term) *term { return w.get(w.fieldPlace(owner, key)) }
 
 // item is what a list held before the turn, or else just what the turn has put there.
 func (w *way) item(list, key *term) *term {

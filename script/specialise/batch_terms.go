@@ -64,6 +64,10 @@ type term struct {
 	mustBeWhole, tallies bool
 	links                []link
 	isLink               bool
+
+	// Of a look-up by character, and of a term that examines what it finds.
+	codes  *term
+	byCode column
 }
 
 // terms makes each formula's term once.
@@ -138,12 +142,12 @@ func (ts terms) unbox(v *term) *term {
 	switch v.does {
 	case box:
 		return v.x
-	case boxChar, load:
-		return ts.impossible()
 	case either:
 		return ts.pick(choose, v.test, ts.unbox(v.ifNot), ts.unbox(v.ifSo))
 	case startValue:
 		return ts.make(formula{does: startNumber, place: v.place})
+	case get:
+		return ts.of(unbox, v, nil)
 	case getItem:
 		return ts.of(getNumber, v.x, v.y)
 	}
@@ -157,7 +161,7 @@ func (ts terms) unboxChar(v *term) *term {
 		return v.x
 	case either:
 		return ts.pick(choose, v.test, ts.unboxChar(v.ifNot), ts.unboxChar(v.ifSo))
-	case startValue:
+	case startValue, get:
 		return ts.of(unboxChar, v, nil)
 	case getItem:
 		return ts.of(getChar, v.x, v.y)
@@ -182,6 +186,8 @@ func (t *term) valueAt(v *site, turn int) lua.LValue {
 		return library.Chars[byte(t.x.at(turn))]
 	case getItem:
 		return *item(t.x.object, t.y.at(turn))
+	case get:
+		return plainGet(t.x.object, t.y.valueAt(v, turn))
 	case either:
 		return [...]*term{t.ifNot, t.ifSo}[related(t.x.at(turn), t.y.at(turn), t.relations)].valueAt(v, turn)
 	}

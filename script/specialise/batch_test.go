@@ -51,13 +51,20 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 		"local places = {} for i = 1, #x do if at(x, i) == 'A' then places[#places + 1] = i end end d = #places",
 		"for i = 1, #x do d = (d * 31 + x:byte(i)) % 1009 end",
 		"local row = { [0] = d } for i = 1, #x do row[i] = math.min(y:byte(i), row[i - 1] + 0.5, x:byte(i)) end d = row[#x]",
+		"local valid, cost = { A = true, C = 1 }, { A = { A = 0, C = 1, G = 2, T = 3 } } for i = 1, #x do if valid[at(x, i)] then d = d + cost.A[at(y, i)] end end",
 		"d = from(x, y, 1, d)",
 	} {
 		// The helpers' set-up has a loop of its own, on line 2.
 		log := strings.ReplaceAll(agreeWithTheVM(t, body), "line 2 runs a loop in batches", "")
-		if !strings.Contains(log, "runs a loop in batches") {
+		if !strings.Contains(log, "runs a loop in batches") || strings.Contains(log, "line 6 runs a loop turn by turn") {
 			t.Errorf("%s\nhas the log %q", body, log)
 		}
+	}
+}
+
+func TestTheLogNamesALoopWithoutBatches(t *testing.T) {
+	if log := agreeWithTheVM(t, "for i = 1, #x do d = d + #tostring(i) end"); !strings.Contains(log, "job.lua:7: function at line 6 runs a loop turn by turn") {
+		t.Errorf("the log is %q", log)
 	}
 }
 

@@ -53,6 +53,7 @@ type effect struct {
 	live        registerSet // before it: what may yet be read, by debug.getlocal too
 	arrivals    int         // how many instructions lead to it
 	steps       registerSet // of the numeric loops around it
+	isBatched   bool        // the loop that it starts has run in batches
 	startsTurn  bool        // of a loop
 }
 

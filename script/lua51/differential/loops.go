@@ -13,7 +13,9 @@ local nan, minus, up, tally, kept, score = zero / zero, -zero, 0, { n = 0, m = 1
 local many, letters = { 5, 1, 0.1, 4, 4, 9, 97, 2, 98, 3, 5, minus, 7, 1e15, 9 }, { 'a', 'b', 'b', 'c', 'a', 'a', 'c', 'b', 'a', 'b' }
 local odd, holey, mixed = { 1, 2, 3, 4, 5, '6', 7, nan, false, 10 }, { 1, 2, 3, 4, nil, 6, 7 }, { 4, 5, 6, 7, 8, x = 9 }
 local data, more, last = { 3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8 }, { 2, 7, 1, 8, 2, 8, 1, 8 }, 0
-G = 0
+local cells = { a = { a = 1, b = -1, c = 0.5 }, b = { a = 2, b = 0, c = '3' }, c = setmetatable({ a = 4 }, { __index = tally }) }
+local valid, partner = { a = true, b = 1, c = false }, { a = 'c', b = 'b', c = 'a' }
+G, tally.a, tally.b, tally.c = 0, 1, 2, 3
 local function at(s, i) return s:sub(i, i) end
 local function via(s, i) return at(s, i) end
 local function differ(x, y) return x ~= y end
@@ -49,7 +51,7 @@ var loopSteps = []string{
 	"$v = $v + 1", "$v = $v - $3", "d = d + $n", "d = $n + d", "b = b - $n", "$v = $n", "a, b = b, a", "d = d + ($b and 1 or 0)", "d = d + ($b and $n or $3)",
 	"if $b then $S end", "if $b then $S end", "if $b then d = d + 1 end", "if $c ~= $c then d = d + 1 end", "if $b then $S else $S end",
 	"if $b then $S elseif $b then $S end", "if $n > 98 then $x end", "if i == 7 then $x end", "assert(i < 11, 'far')", "local e = $b; if e then a = a + 2 end", "w = $c", "w = $l[i]",
-	"up = up + $n", "G = G + $n", "G = $n", "last = $c", "tally.n = tally.n + $n", "t.n = t.n + tally.m", "tally.m = $n", "count($n)", "d = d + bump(1)",
+	"up = up + $n", "G = G + $n", "G = $n", "last = $c", "tally.n = tally.n + $n", "t.n = t.n + tally.m", "tally.m = $n", "tally.a = tally.a + 1", "w = valid[$c]", "count($n)", "d = d + bump(1)",
 	"out[#out + 1] = $n", "out[#out + 1] = $c", "table.insert(out, $n)", "grid[i] = $n", "grid[i] = $c", "grid[i + 1] = $n",
 	"a = math.min(a, $n)", "if $n > a then a = $n end", "b = (b * 31 + $n) % 1009", "d = d + b; b = $n", "data[i] = data[i] + $n; d = d + data[i]",
 	"data[i + 1] = math.min($n, data[i] + 1, $n)", "if i > 1 then data[i] = $b and $n or math.max(data[i - 1], $n) end", "grid[i + 1] = data[i] * 0.5",
@@ -59,14 +61,14 @@ var loopNumbers = []string{
 	"$w", "$w", "$w", "$v", "byte(s, i)", "u:byte(i)", "s:byte(i, i)", "s:byte(i + 1)", "u:byte(-i)", "$l[i]", "data[i]", "more[i]", "many[2]", "#s", "#more", "#out",
 	"($n + $n)", "($n - $3)", "($w * $n)", "($n / 4)", "($w % 3)", "(- $w)", "math.abs($n - $w)", "math.min($n, 5)", "math.max($w, $n)", "math.floor($n)", "math.ceil($n)",
 	"math.sqrt($w)", "math.fmod($n, 3)", "(2 ^ (i - i % 1))",
-	"up", "G", "tally.n", "t.n", "score[$b]", "(cost($c, $c))", "math.abs((cost($n)))", "$c:byte()", "#$c",
+	"up", "G", "tally.n", "t.n", "score[$b]", "(cost($c, $c))", "math.abs((cost($n)))", "cells.a[$c]", "cells[s:sub(2, 2)][$c]", "tally[$c]", "(valid[$c] == 1 and 2 or 3)", "$c:byte()", "#$c",
 }
 
-var loopCharacters = []string{"s:sub(i, i)", "s:sub(i, i)", "u:sub(i, i)", "at(u, i)", "via(s, i)", "('a')", "('b')", "$t[i]", "s:sub(2, 2)", "$c:upper()"}
+var loopCharacters = []string{"s:sub(i, i)", "s:sub(i, i)", "u:sub(i, i)", "at(u, i)", "via(s, i)", "('a')", "('b')", "$t[i]", "s:sub(2, 2)", "$c:upper()", "partner[$c]"}
 
 var loopConditions = []string{
 	"$n == $n", "$n ~= $n", "$n < $n", "$n >= $n", "$c == $c", "$c ~= $c", "$c < $c", "differ($c, $c)", "differ($n, $n)", "differ(at(s, i), via(u, i))",
-	"($b and $b)", "($b or $b)", "not ($b)", "flag", "$n == nil", "$c ~= ''", "s == u",
+	"($b and $b)", "($b or $b)", "not ($b)", "flag", "valid[$c]", "valid[$c] ~= nil", "$n == nil", "$c ~= ''", "s == u",
 }
 
 // listUses make a list or an iterator, and may leave it where a later call would spoil it.
