@@ -76,7 +76,7 @@ func (t *term) pass(v *site, turns int) int {
 	case require:
 		return t.holdsFor(turns)
 	case forLoop:
-		return t.index(turns)
+		return t.index(v.numbers[t.place.index], turns)
 	case choose:
 		t.choose(turns)
 	case byteAt:
@@ -107,21 +107,21 @@ func (t *term) pass(v *site, turns int) int {
 	return turns
 }
 
-// index is x + y, while that is within the limit ifSo.
-func (t *term) index(turns int) int {
-	step, limit := t.y.first, t.ifSo.first
-	if t.x.isWhole && t.y.isWhole && t.x.step == step {
-		t.setLine(t.x.first+step, step)
-		for turns > 0 && !interp.Repeats(t.first+float64(turns-1)*step, limit, step) {
+// index counts in steps of x, while that is within the limit y.
+func (t *term) index(before float64, turns int) int {
+	step, limit := t.x.first, t.y.first
+	if t.x.isWhole && isSmallInteger(before) {
+		t.setLine(before+step, step)
+		for turns > 0 && !interp.Repeats(before+float64(turns)*step, limit, step) {
 			turns--
 		}
 		return turns
 	}
-	out := t.output(turns)
-	for i, before := range t.x.all(turns) {
-		if out[i] = before + step; !interp.Repeats(out[i], limit, step) {
+	for i, out := 0, t.output(turns); i < turns; i++ {
+		if before += step; !interp.Repeats(before, limit, step) {
 			return i
 		}
+		out[i] = before
 	}
 	return turns
 }

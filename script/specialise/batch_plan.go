@@ -72,6 +72,7 @@ func (p *planner) addChange(at place, value *term) {
 	switch at.kind {
 	case inRegister:
 		known := p.head.slots[at.index]
+		c.isDirect = known.kind == numeric && known.stale
 		if known.kind == numeric && !c.isSum {
 			c.number, c.value = p.unbox(value), nil
 		} else if known.kind == char {
@@ -146,14 +147,18 @@ func (p *planner) schedule(t *term) {
 			p.planRecurrence(t, p.unbox(after))
 			t.varies = true
 		}
-		p.read = append(p.read, t.place)
+		if p.read = append(p.read, t.place); t.place.kind == inRegister {
+			known := p.head.slots[t.place.index]
+			t.isDirect = t.does == startValue && !known.stale || t.does == startNumber && known.kind == numeric
+		}
 	case getItem, getNumber, getChar:
 		p.planItem(t)
 		fallthrough
 	case byteAt, nextChar, setItem, checkItems, checkText, checkTable, checkSame, checkCallee:
 		p.refuseIf(t.x.varies)
 	case forLoop:
-		p.refuseIf(t.y.varies || t.ifSo.varies)
+		p.refuseIf(t.varies)
+		t.varies = true
 	case get:
 		p.refuseIf(t.x.varies)
 		p.planLookUp(t)

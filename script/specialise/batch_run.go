@@ -30,6 +30,7 @@ type change struct {
 	place
 	value, number *term
 	isSum         bool // number is what it held before the turn
+	isDirect      bool // it is only among the unboxed numbers
 }
 
 // store puts a number or a character into a list: at a key, or else at the end in the turns where kept is 1.
@@ -42,8 +43,10 @@ type store struct {
 // run does up to so many whole turns, and returns how many.
 func (b *batch) run(v *site, turns int) int {
 	for _, t := range b.fixed {
-		if t.does == startValue && t.place.kind == inRegister && !v.head.slots[t.place.index].stale { // the commonest
+		if t.does == startValue && t.isDirect {
 			t.object = v.registers[t.place.index]
+		} else if t.isDirect {
+			t.setLine(v.numbers[t.place.index], 0)
 		} else if !t.fix(v) {
 			return 0
 		}
@@ -56,7 +59,11 @@ func (b *batch) run(v *site, turns int) int {
 	}
 	if turns > 0 {
 		for i := range b.changes {
-			b.changes[i].commit(v, turns)
+			if c := &b.changes[i]; c.isDirect {
+				v.numbers[c.index] = c.number.at(turns - 1 + int(bit(c.isSum)))
+			} else {
+				c.commit(v, turns)
+			}
 		}
 		for i := range b.stores {
 			b.stores[i].commit(v, turns)
@@ -85,10 +92,6 @@ func (at *place) value(v *site) lua.LValue {
 
 func (at *place) number(v *site) (x float64, ok bool) {
 	switch at.kind {
-	case inRegister:
-		if v.head.slots[at.index].kind == numeric {
-			return v.numbers[at.index], true
-		}
 	case inTailCalls:
 		return float64(v.frame.TailCall), true
 	case inIterator:

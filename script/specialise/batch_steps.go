@@ -69,8 +69,12 @@ func (k *walker) choose(o *op, w *way) {
 	}
 }
 
+// forLoop takes only the loop's own, which each turn runs once.
 func (k *walker) forLoop(o *op, w *way) *op {
-	index := w.guard(k.make(formula{does: forLoop, test: test{x: w.n(o.a), y: w.n(o.c)}, ifSo: w.n(o.b)}))
+	if w.frame.depth > 0 || o.pc-1 != k.head.pc || k.head.slots[o.a].kind != numeric || w.n(o.a).does != startNumber {
+		return nil
+	}
+	index := w.guard(k.make(formula{does: forLoop, test: test{x: w.n(o.c), y: w.n(o.b)}, place: w.register(o.a)}))
 	w.setN(o.a, index)
 	w.setN(o.a+3, index)
 	return o.other

@@ -22,7 +22,7 @@ func (p *planner) increaseOf(sum, after *term) *term {
 		increase = p.increaseOf(sum, p.of(add, after.x, p.number(-after.y.first)))
 	case after.does == subtract:
 		increase = p.increaseOf(sum, p.of(add, after.x, p.of(negate, after.y, after.y)))
-	case (after.does == add || after.does == forLoop) && after.x == sum:
+	case after.does == add && after.x == sum:
 		increase = after.y
 	case after.does == add && after.y == sum:
 		increase = after.x
@@ -51,7 +51,10 @@ func (t *term) isTally() bool {
 
 // addUp leaves the sum before each turn, and after the last.
 func (t *term) addUp(v *site, turns int) int {
-	sum, ok := t.place.number(v)
+	sum, ok := v.numbers[t.place.index], true
+	if !t.isDirect {
+		sum, ok = t.place.number(v)
+	}
 	switch {
 	case !ok || t.mustBeWhole && !isSmallInteger(sum):
 		return 0

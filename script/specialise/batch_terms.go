@@ -53,7 +53,8 @@ type test struct {
 // term is a formula, with what a batch has made of it.
 type term struct {
 	column
-	object lua.LValue // if it is a value that does not vary
+	isDirect bool       // it starts as a register or an unboxed number, just as that is
+	object   lua.LValue // if it is a value that does not vary
 	formula
 	apply  func(x, y float64) float64 // if it is arithmetic
 	bound  float64                    // of an integer that is made of constants, or else infinite

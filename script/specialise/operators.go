@@ -91,6 +91,11 @@ func (b *builder) arithmetic(o op, result, x, y int) bool {
 	if !is[lua.LNumber](b, x, y) {
 		return false
 	}
+	first, _ := b.resolve(x)
+	if second, _ := b.resolve(y); first.kind == constant && second.kind == constant && o.does == subtract { // as before most loops
+		b.assignConstant(result, first.value.(lua.LNumber)-second.value.(lua.LNumber))
+		return true
+	}
 	o.b, o.c = b.number(x), b.number(y)
 	b.produce(result, numeric, o)
 	return true
