@@ -82,6 +82,17 @@ func TestListsThatAreKeptAreNotUsedAgain(t *testing.T) {
 	agreeWithTheVM(t, "local list = {} d = (list[0] or 0) + (list[500] or 0) + #list list[0], list[500] = 1, 2")
 }
 
+func TestClosuresThatAreKeptAreNotUsedAgain(t *testing.T) {
+	agreeWithTheVM(t, "local function get() return #x end d = get() if #x % 7 == 0 then kept[#kept + 1] = get end")
+	agreeWithTheVM(t, "local list kept[#kept + 1] = function() return #list end local function other() return list end list = split(x) d = #other()")
+}
+
+func TestGsubGoesOnWhereItsBatchEnded(t *testing.T) {
+	agreeWithTheVM(t, "local text, n = x:gsub('()(.)', function(i, c) d = d + i if i == 200 then return '--' end end) d = d + #text * n")
+	agreeWithTheVM(t, "local text, n = (x .. '-' .. y):gsub('%a', function(c) d = d + c:byte() end) d = d + #text * n")
+	agreeWithTheVM(t, "local other = #x % 5 == 0 and function() return 'xy' end or string.gsub local text = other(x, '.', function() d = d + 1 end) d = d + #text")
+}
+
 func TestReusedListsTakeBoundedMemory(t *testing.T) {
 	L, s := newState(usualWarmUp, io.Discard)
 	evaluate(t, L, `

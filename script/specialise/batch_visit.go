@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfengine/tfengine/script/lua51/interp"
 	"github.com/tfengine/tfengine/script/lua51/library"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
 )
 
 // visit is gsub with a function, as the loop "for a, b in iterator do if fn(a, b) then break end end".
@@ -32,10 +33,10 @@ func (s *Specialiser) newVisit(p *lua.FunctionProto, arguments uint8) *visit {
 
 // Visit implements interp.Tier.
 func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
-	if fn.IsG || s.functionOf(fn.Proto).cold > 0 {
+	characters := library.CharactersOf(iterator)
+	if characters.At, s.visited = s.visited, 0; characters.At > 0 || fn.IsG || s.functionOf(fn.Proto).cold > 0 {
 		return
 	}
-	characters := library.CharactersOf(iterator)
 	known := &s.functionOf(fn.Proto).visits[characters.Results()-1]
 	if *known == nil {
 		*known = s.newVisit(fn.Proto, uint8(characters.Results()))
@@ -48,4 +49,28 @@ func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
 		}
 		clear(v.registers[:2])
 	}
+}
+
+// visitedPattern returns the pattern, if register a is about to be called as gsub is for a visit.
+func (b *builder) visitedPattern(a, count int) *pattern.Pattern {
+	if results := b.inst.C() - 1; b.peek(a) == b.gsub && count == 3 && results >= 0 && results <= 2 && is[*lua.LFunction](b, a+3) {
+		return b.singleIn(a + 2)
+	}
+	return nil
+}
+
+// visitAll spares such a call, which would let go of the scratch values. If it fails, gsub must be called for the rest.
+func (s *Specialiser) visitAll(t *interp.Thread, call []lua.LValue, single *pattern.Pattern) bool {
+	subject, isText := call[1].(lua.LString)
+	fn, isFunction := call[3].(*lua.LFunction)
+	if call[0] != s.gsub || !isText || !isFunction {
+		return false
+	}
+	iterator := s.scratch.newCharacters(t, string(subject), single)
+	s.Visit(t, iterator, fn)
+	if s.visited = library.CharactersOf(iterator).At; s.visited < len(subject) {
+		return false
+	}
+	call[0], call[1], s.visited = call[1], t.Int(len(subject)), 0
+	return true
 }

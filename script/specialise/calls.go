@@ -26,6 +26,7 @@ func (s *Specialiser) learnLibrary(t *interp.Thread) {
 			}
 		}
 	}
+	s.gsub = globals["string"].(*lua.LTable).RawGetString("gsub")
 	s.nextItem, s.nextEntry = t.Apply(globals["ipairs"], t.L.Env), t.Apply(globals["pairs"], t.L.Env)
 }
 
@@ -69,7 +70,7 @@ func (b *builder) call(a, operand int) bool {
 	} else if b.inst.Op() == lua.OP_TAILCALL {
 		return b.tailCall(a, count)
 	}
-	b.callOut(op{does: call, a: uint8(a), b: uint8(count), c: uint8(b.inst.C())})
+	b.callOut(op{does: call, a: uint8(a), b: uint8(count), c: uint8(b.inst.C()), single: b.visitedPattern(a, count)})
 	return true
 }
 

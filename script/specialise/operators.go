@@ -74,6 +74,9 @@ func (b *builder) instruction() bool {
 		return b.genericLoop(a, y)
 	case lua.OP_CALL, lua.OP_TAILCALL:
 		return b.call(a, x)
+	case lua.OP_CLOSURE:
+		b.callOut(op{does: newClosure})
+		return true
 	case lua.OP_RETURN:
 		count, known := b.count(a, x)
 		if known {

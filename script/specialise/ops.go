@@ -65,6 +65,7 @@ const (
 	getGlobal  // r[a] = name
 	getField   // r[a] = r[b].name
 	newTable   // r[a], for b items and c names
+	newClosure // the instruction's
 	get        // r[a] = r[b][r[c]]
 	set        // r[a][r[b]] = r[c]
 	appendTo   // table.insert(r[a], r[c])
@@ -73,7 +74,7 @@ const (
 	checkTop
 	again     // r[a] is the running function, which is making a tail call
 	ret       // b values from r[a]; d if closures may keep its registers
-	call      // r[a] with b arguments, for c-1 results
+	call      // r[a] with b arguments, for c-1 results; single if it is likely to be gsub with that pattern
 	tailCall  // the like, with d as for ret
 	iterate   // the iterator r[a], for c variables
 	interpret // one instruction, on the VM

@@ -49,8 +49,6 @@ func (b *builder) explain() {
 		why = fmt.Sprintf("the global %s, which is not set", b.proto.Constants[b.inst.Wide()])
 	case lua.OP_SETGLOBAL:
 		why = fmt.Sprintf("an assignment to the global %s, which is not set", b.proto.Constants[b.inst.Wide()])
-	case lua.OP_CLOSURE:
-		why = "the making of a function"
 	case lua.OP_VARARG:
 		why = `"..."`
 	default:

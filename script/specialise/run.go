@@ -2,6 +2,7 @@ package specialise
 
 import (
 	"math"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -103,6 +104,9 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			suits = field(o, r)
 		case newTable:
 			r[o.a] = th.newTable(int(o.b), int(o.c))
+		case newClosure:
+			f.Pc = o.pc
+			th.newClosure(t, f)
 		case get:
 			v := plainGet(r[o.b], r[o.c])
 			if suits = v != nil; suits {
@@ -148,12 +152,11 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 			}
 		case ret:
 			last := f == first || th.waiting[f.Idx-1] == nil
-			if o.d != 0 {
-				th.letGo()
-			} else if last && th.holdsAny {
-				th.takeBack(r[o.a:][:o.b])
+			if th.holdsAny && (o.d != 0 && !th.hasAll(t.OpenUpvalues(f)) || last && slices.ContainsFunc(r[o.a:][:o.b], mayBeScratch)) {
+				th.release()
 			}
 			if t.Return(f, f.LocalBase+int(o.a), int(o.b)); last {
+				th.takeBack()
 				return interp.Switched
 			}
 			f = f.Parent
@@ -174,6 +177,9 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 					r, n, th.waiting[f.Idx] = t.Registers(f), th.numbersOf(f), nil
 					continue
 				}
+			}
+			if o.single != nil && o.state.visitAll(t, r[o.a:], o.single) {
+				break
 			}
 			stop := interp.Paused
 			if th.letGo(); ok && o.does == call {

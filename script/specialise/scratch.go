@@ -14,9 +14,10 @@ import (
 )
 
 // A list that has only ever been in registers is garbage when the outermost call
-// returns, and so is an iterator. The next call then gets it again, already grown and
-// in the cache. Whatever could put one anywhere else must first let go of them all: a
-// store of a table or a function, and any step that the VM or a Go function takes.
+// returns, and so is an iterator, or a closure with its upvalues. The next call then
+// gets it again, already grown and in the cache. Whatever could put one anywhere else
+// must first let go of them all: a store of a table or a function, the closing of any
+// other upvalue, and any step that the VM or a Go function takes.
 
 const (
 	maxScratch      = 256     // of each kind
@@ -27,6 +28,8 @@ type scratch struct {
 	holdsAny  bool
 	lists     pool[*lua.LTable]
 	iterators pool[*lua.LFunction]
+	closures  pool[*lua.LFunction]
+	upvalues  pool[*layout.Upvalue]
 	items     int // that the lists have room for
 }
 
@@ -51,6 +54,19 @@ func (p *pool[T]) add(made T) T {
 		p.all, p.used = append(p.all, made), p.used+1
 	}
 	return made
+}
+
+func reuseOrMake[T any](p *pool[*T]) *T {
+	if spare, ok := p.reuse(); ok {
+		return spare
+	}
+	return p.add(new(T))
+}
+
+// takeBack returns those that are now spare again.
+func (p *pool[T]) takeBack() (spare []T) {
+	spare, p.used, p.lent = p.all[:p.used], 0, 0
+	return spare
 }
 
 func (p *pool[T]) release() { *p = pool[T]{all: slices.Delete(p.all, 0, p.used)} }
@@ -85,6 +101,19 @@ func (s *scratch) newCharacters(t *interp.Thread, subject string, single *patter
 	c := library.CharactersOf(iterator)
 	c.Pattern, c.Subject, c.At = single, subject, 0
 	return iterator
+}
+
+func (s *scratch) newClosure(t *interp.Thread, f *layout.Frame) {
+	s.holdsAny = true
+	t.Enclose(f, reuseOrMake(&s.closures), func() *layout.Upvalue { return reuseOrMake(&s.upvalues) })
+}
+
+// hasAll reports whether no closure that may be kept can have any of a list of upvalues.
+func (s *scratch) hasAll(open *layout.Upvalue) bool {
+	for open != nil && slices.Contains(s.upvalues.all[:s.upvalues.used], open) {
+		open = open.Next
+	}
+	return open == nil
 }
 
 func roomIn(list *lua.LTable) int {
@@ -142,16 +171,20 @@ func (s *scratch) release() {
 	}
 	s.lists.release()
 	s.iterators.release()
+	s.closures.release()
+	s.upvalues.release()
 	s.holdsAny, s.items = false, 0
 }
 
 // takeBack ends the outermost call.
-func (s *scratch) takeBack(results []lua.LValue) {
-	if slices.ContainsFunc(results, mayBeScratch) {
-		s.release()
-		return
+func (s *scratch) takeBack() {
+	if s.holdsAny {
+		s.empty()
 	}
-	for _, list := range s.lists.all[:s.lists.used] {
+}
+
+func (s *scratch) empty() {
+	for _, list := range s.lists.takeBack() {
 		t, items := layout.OfTable(list), used(list)
 		clear(items)
 		if t.Array = items[:0]; len(t.Keys) == 1 && t.K2I == nil { // usually an item 0
@@ -161,8 +194,14 @@ func (s *scratch) takeBack(results []lua.LValue) {
 			t.Dict, t.StrDict, t.Keys, t.K2I = nil, nil, []lua.LValue{}, nil
 		}
 	}
-	for _, iterator := range s.iterators.all[:s.iterators.used] {
+	for _, iterator := range s.iterators.takeBack() {
 		library.CharactersOf(iterator).Subject = ""
 	}
-	s.lists.used, s.lists.lent, s.iterators.used, s.holdsAny, s.items = 0, 0, 0, false, 0
+	for _, closure := range s.closures.takeBack() {
+		clear(closure.Upvalues)
+	}
+	for _, upvalue := range s.upvalues.takeBack() {
+		upvalue.Value = nil
+	}
+	s.holdsAny, s.items = false, 0
 }

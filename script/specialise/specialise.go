@@ -54,6 +54,8 @@ type Specialiser struct {
 	warmUp, maxVersions, passCost int
 	library                       map[*lua.LFunction]string // the standard functions, with their names
 	nextItem, nextEntry           lua.LValue                // the iterators of ipairs and pairs
+	gsub                          lua.LValue
+	visited                       int // bytes, for the gsub that is about to be called
 	functions                     map[*lua.FunctionProto]*function
 	recent                        [64]*function
 	reported                      map[string]bool

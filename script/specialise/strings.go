@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfengine/tfengine/script/lua51/library"
 	"github.com/tfengine/tfengine/script/lua51/opcode"
+	"github.com/tfengine/tfengine/script/lua51/pattern"
 )
 
 const maxBytes = 8 // results of one string.byte
@@ -28,10 +29,8 @@ func (b *builder) inlineString(name string, a, count int) func() (results int) {
 	if count == 0 || count > 3 || !is[lua.LString](b, x) {
 		return nil
 	}
-	if name == "gmatch" && count == 2 {
-		if source, ok := b.nameIn(y); ok && library.SingleOf(b.t, source) != nil {
-			return b.oneResult(a, unknown, func() op { return op{does: newCharacters, b: b.boxed(x), single: library.SingleOf(b.t, source)} })
-		}
+	if name == "gmatch" && count == 2 && b.singleIn(y) != nil {
+		return b.oneResult(a, unknown, func() op { return op{does: newCharacters, b: b.boxed(x), single: b.singleIn(y)} })
 	}
 	if count > 1 && !is[lua.LNumber](b, y, a+count) {
 		return nil
@@ -61,6 +60,14 @@ func (b *builder) inlineString(name string, a, count int) func() (results int) {
 		return b.oneResult(a, text, func() op { return op{does: slice, b: b.boxed(x), c: b.number(y), d: b.number(z)} })
 	case name == "sub" && count == 2:
 		return b.oneResult(a, text, func() op { return op{does: slice, b: b.boxed(x), c: b.number(y), d: b.literalOf(-1)} })
+	}
+	return nil
+}
+
+// singleIn returns the pattern of one class that an operand always is, or nil.
+func (b *builder) singleIn(operand int) *pattern.Pattern {
+	if source, ok := b.nameIn(operand); ok {
+		return library.SingleOf(b.t, source)
 	}
 	return nil
 }

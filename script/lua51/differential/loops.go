@@ -29,6 +29,8 @@ local function upto(n, i) if i < n then return i + 1, i * 2 end end
 local function split(s) local l = {} for i = 1, #s do l[i] = s:sub(i, i) end return l end
 local function chars(s) local l = {} for c in s:gmatch('.') do table.insert(l, c) end return l end
 local function codes(s) return { s:byte(1, -1) } end
+local function pieces(s) local l = {} s:gsub('[abc]', function(c) l[#l + 1] = c end) return l end
+local function holder(v) return function() return v end, function(to) v = to end end
 local function size(l) return #l end
 `
 
@@ -42,6 +44,7 @@ var loopForms = []string{
 	"ic do local i = 0; for c, none in s:gmatch('$g') do i = i + 1; $B end end", "in for i, n in upto, $L, 0 do $B end",
 	"ic do local other = u:gmatch('$g'); local same = other; for i = 1, #s do local c = $o(); $B end end",
 	"ic emit(s:gsub('()($g)', function(i, c) $F end));", "ic do local i = 0; s:gsub('$g', function(c) i = i + 1; $F end) end",
+	"ic do local same, n = s:gsub('()($g)', function(i, c) $F end); w, b = same, b + n end",
 	"i do local function visit(i) $F end; for i = 1, $L do visit(i); $S end end",
 	"i do local function go(i, a, b) if i > $L then return a, b end $F return go(i + 1, $v, b) end; a, b = go(1, a, b) end",
 	"in for i = 1, #s, 2 do local n, m = s:byte(i, i + 1); $B d = d + (m or 0) end",
@@ -71,13 +74,16 @@ var loopConditions = []string{
 	"($b and $b)", "($b or $b)", "not ($b)", "flag", "valid[$c]", "valid[$c] ~= nil", "$n == nil", "$c ~= ''", "s == u",
 }
 
-// listUses make a list or an iterator, and may leave it where a later call would spoil it.
+// listUses make a list, an iterator or a closure, and may leave it where a later call would spoil it.
 var listUses = []string{
 	"d = d + #$m", "d = d + size($m)", "keep($m)", "if flag then keep($m) end", "kept[flag and 1 or 2] = $m", "kept.named = $m", "table.insert(kept, $m)",
 	"held = $m", "H = $m", "w = $m", "keep({ $m })", "do local l = {}; l[1] = $m; if flag then keep(l) end end", "kept[0.5] = $m", "if flag then return size($m) end",
 	"do local l; keep(function() return l end); l = $m end", "do local l = $m; l[0], l[-1] = 1, 2; d = d + #l end", "if flag then return $m, 1 end",
 	"do local l = $m; for k in pairs(l) do l[k] = nil; d = d + #{} + math.abs(k); tostring(k) end end", "if flag then error($m) end",
 	"do local next_one = u:gmatch('.'); w = next_one(); if flag then keep(next_one) end end", "d = d + select('#', unpack($m))",
+	"d = d + #holder($m)()", "if flag then keep((holder($m))) else d = d + #holder($m)() end", "do local get, set = holder(a); keep(get); set($m) end",
+	"keep(function() return w end); w = $m; if not flag then return size(w) end", "do local l = $m; local get = function() return l end; d = d + #get(); if flag then kept[3] = get end end",
+	"do local function outer() return function() return w end end; w = $m; if flag then keep(outer()) end; w = #outer()() end",
 }
 
 type loopFunction struct {
@@ -166,9 +172,9 @@ func (l *loopFunction) part(letter byte) string {
 	case 'k':
 		return l.word("many holey mixed")
 	case 't':
-		return l.word("letters letters letters split(s) chars(u)")
+		return l.word("letters letters letters split(s) chars(u) pieces(s)")
 	case 'm':
-		return l.pick("split(s)", "chars(u)", "codes(s)", "{ u:byte(2, #u) }", "{}", "{ [0] = 1, s:byte(-3, -1) }")
+		return l.pick("split(s)", "chars(u)", "codes(s)", "pieces(s)", "{ u:byte(2, #u) }", "{}", "{ [0] = 1, s:byte(-3, -1) }")
 	case 'g':
 		return l.word(". . . %a [ab]")
 	case 'o':

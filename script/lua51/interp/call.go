@@ -203,22 +203,3 @@ func (t *Thread) TailCall(f *layout.Frame, callee, nargs int) *layout.Frame {
 	t.placeArguments(f)
 	return f
 }
-
-// closeUpvalues closes the upvalues of the registers from first on.
-func (t *Thread) closeUpvalues(first int) {
-	if t.openBelow > first {
-		t.closeOpenUpvalues(first)
-	}
-}
-
-func (t *Thread) closeOpenUpvalues(first int) {
-	link := &t.state.UVCache
-	for t.openBelow = 0; *link != nil && (*link).Index < first; link = &(*link).Next {
-		t.openBelow = (*link).Index + 1
-	}
-	for *link != nil {
-		upvalue := *link
-		*link = upvalue.Next
-		*upvalue = layout.Upvalue{Value: t.reg.Array[upvalue.Index], Closed: true}
-	}
-}

@@ -48,8 +48,7 @@ func (t *Thread) runSlowly(f *layout.Frame, inst opcode.Instruction) {
 			t.AtCheckpoint()
 		}
 	case lua.OP_CLOSURE:
-		t.openBelow = t.reg.Top
-		fallthrough
+		t.Enclose(f, &lua.LFunction{}, func() *layout.Upvalue { return &layout.Upvalue{} })
 	default:
 		layout.Instructions[inst.Op()](t.L, uint32(inst), nil)
 	}
