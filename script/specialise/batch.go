@@ -12,6 +12,7 @@ package specialise
 //	plan, sums, recurrence, aliases   whether and in what order those can be computed
 //	run, passes, arithmetic, columns  computing them, and putting the results in place
 //	lookup                            tables that are read by character
+//	peeling                           strings that lose their first bytes in each turn
 //	visit                             gsub's calls of a function, as such a loop
 
 const (

@@ -79,7 +79,7 @@ func (p *planner) addChange(at place, value *term) {
 			c.number, c.value = p.unboxChar(value), nil
 		}
 		// A callee reads captured registers as they were before the batch.
-		p.refuseIf(known.kind == text || known.kind == constant || p.calls && p.head.captured.has(int(at.index)))
+		p.refuseIf(known.kind == text && value.does != slice || known.kind == constant || p.calls && p.head.captured.has(int(at.index)))
 		p.refuseIf(known.kind == char && c.isSum)
 	case inUpvalue, inField: // no number or string is ever assumed, so replacing one breaks no assumption
 		p.refuseIf(!c.isSum && !value.isPlain())
@@ -167,7 +167,7 @@ func (p *planner) schedule(t *term) {
 	}
 	if !t.varies {
 		p.fixed = append(p.fixed, t)
-	} else if !t.isPlain() && t.does != either && !t.isLink {
+	} else if !t.isPlain() && t.does != either && t.does != slice && !t.isLink {
 		p.passes = append(p.passes, t)
 	}
 }

@@ -77,7 +77,7 @@ func (at *place) upvalue() *lua.Upvalue { return at.owner.object.(*lua.LFunction
 // value returns what a place holds, or Go's nil if only the VM can say.
 func (at *place) value(v *site) lua.LValue {
 	switch at.kind {
-	case inRegister:
+	case inRegister, inUnpeeled:
 		return v.valueOf(v.head, int(at.index))
 	case inUpvalue:
 		return at.upvalue().Value()
@@ -92,6 +92,8 @@ func (at *place) value(v *site) lua.LValue {
 
 func (at *place) number(v *site) (x float64, ok bool) {
 	switch at.kind {
+	case inPeeled:
+		return 0, true
 	case inTailCalls:
 		return float64(v.frame.TailCall), true
 	case inIterator:

@@ -20,7 +20,7 @@ func (k *walker) step(o *op, w *way) *op {
 	case unboxChar:
 		w.setN(o.a, w.guard(k.unboxChar(k.r(w, o.a))))
 	case checkText, checkTable, checkSame:
-		if v := k.r(w, o.a); o.does != checkText || v.does != boxChar {
+		if v := k.r(w, o.a); o.does != checkText || v.does != boxChar && v.does != slice {
 			w.guard(k.make(formula{does: o.does, test: test{x: v}, value: o.value}))
 		}
 	case checkCharacters: // nextChar's term does it
@@ -93,9 +93,13 @@ func (k *walker) access(o *op, w *way) *op {
 		}
 		if s := k.r(w, o.b); s.does == boxChar && w.n(o.c) == k.number(1) {
 			w.setN(o.a, s.x)
+		} else if s.does == slice && w.n(o.c).isPosition() {
+			w.setN(o.a, w.guard(k.of(byteAt, s.x, k.add(s.y, w.n(o.c)))))
 		} else {
 			w.setN(o.a, w.guard(k.of(byteAt, s, w.n(o.c))))
 		}
+	case slice:
+		return k.peel(o, w)
 	case nextChar:
 		iterator := k.r(w, o.b)
 		position := w.count(place{kind: inIterator, owner: iterator})
@@ -141,6 +145,8 @@ func (k *walker) access(o *op, w *way) *op {
 func (k *walker) lengthOf(v *term, w *way) *term {
 	if v.does == boxChar {
 		return k.number(1)
+	} else if v.does == slice {
+		return k.of(subtract, k.lengthOf(v.x, w), v.y)
 	}
 	return w.guard(k.unbox(w.get(place{kind: inLength, owner: v})))
 }

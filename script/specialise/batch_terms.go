@@ -25,6 +25,8 @@ const (
 	inUpvalue
 	inField
 	inIterator // how far it has come
+	inUnpeeled // a register's string before the batch
+	inPeeled   // how many bytes of that are gone
 	// The rest belong to a list.
 	inLength
 	inItems
@@ -185,6 +187,8 @@ func (t *term) valueAt(v *site, turn int) lua.LValue {
 		return v.t.Number(t.x.at(turn))
 	case boxChar:
 		return library.Chars[byte(t.x.at(turn))]
+	case slice:
+		return t.restAt(v, turn)
 	case getItem:
 		return *item(t.x.object, t.y.at(turn))
 	case get:

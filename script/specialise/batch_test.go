@@ -53,6 +53,7 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 		"local row = { [0] = d } for i = 1, #x do row[i] = math.min(y:byte(i), row[i - 1] + 0.5, x:byte(i)) end d = row[#x]",
 		"local valid, cost = { A = true, C = 1 }, { A = { A = 0, C = 1, G = 2, T = 3 } } for i = 1, #x do if valid[at(x, i)] then d = d + cost.A[at(y, i)] end end",
 		"d = from(x, y, 1, d)",
+		"while x ~= '' do if x:sub(1, 1) ~= y:sub(1, 1) then d = d + 1 end x, y = x:sub(2), y:sub(2, #y) end d = d + #y",
 	} {
 		// The helpers' set-up has a loop of its own, on line 2.
 		log := strings.ReplaceAll(agreeWithTheVM(t, body), "line 2 runs a loop in batches", "")
@@ -90,7 +91,13 @@ func TestClosuresThatAreKeptAreNotUsedAgain(t *testing.T) {
 func TestGsubGoesOnWhereItsBatchEnded(t *testing.T) {
 	agreeWithTheVM(t, "local text, n = x:gsub('()(.)', function(i, c) d = d + i if i == 200 then return '--' end end) d = d + #text * n")
 	agreeWithTheVM(t, "local text, n = (x .. '-' .. y):gsub('%a', function(c) d = d + c:byte() end) d = d + #text * n")
-	agreeWithTheVM(t, "local other = #x % 5 == 0 and function() return 'xy' end or string.gsub local text = other(x, '.', function() d = d + 1 end) d = d + #text")
+	agreeWithTheVM(t, "local text = ({ string.gsub, function() return 'other' end })[math.max(1, 2 - math.floor(#x / 50))](x, '.', function() d = d + 1 end) d = d + #text")
+}
+
+func TestPeelingKeepsToItsOwnString(t *testing.T) {
+	agreeWithTheVM(t, "while #x > 0 do d = d + x:byte() x, y = y:sub(2), x:sub(2) end")
+	agreeWithTheVM(t, `local function drop(s) local sub = string.sub while #s > 0 do s = sub(s, 2) end return s end
+		for _ = 1, 20 do d = d + #select(2, pcall(drop, #x < 50 and a or x)) end`)
 }
 
 func TestReusedListsTakeBoundedMemory(t *testing.T) {

@@ -22,6 +22,8 @@ type walker struct {
 	steps   int
 	calls   bool
 	touched registerSet
+	// The registers whose strings are taken to be peeled, and those that this walk has seen to be.
+	peeled, found registerSet
 }
 
 func (k *walker) r(w *way, index uint8) *term {
@@ -46,8 +48,17 @@ func (k *walker) wholeTurn(first *op) *way {
 		case char:
 			w.setN(uint8(r), k.unboxChar(before))
 		}
+		if k.peeled.has(r) {
+			rest := k.peeledStart(r)
+			w.values[w.register(uint8(r))] = rest
+			w.guard(k.of(checkText, rest.x, nil))
+		}
 	}
-	return k.walk(first, w)
+	if w = k.walk(first, w); w != nil || k.found == k.peeled {
+		return w
+	}
+	k.peeled = k.found
+	return k.wholeTurn(first)
 }
 
 func (k *walker) walk(o *op, w *way) *way {
@@ -108,6 +119,8 @@ func (k *walker) testValues(o *op, w *way) (on test, sure bool) {
 	}
 	isKnown := func(v *term) bool { return v.isPlain() || v.does == load }
 	switch {
+	case x.does == slice && y.value == lua.LString(""):
+		return test{x: k.lengthOf(x, w), y: k.number(0), relations: equal}, false
 	case !isKnown(x) || !isKnown(y):
 		return test{x: k.of(o.does, x, y), y: k.number(1), relations: equal}, false
 	case o.does == ifTrue:
@@ -204,5 +217,8 @@ func (k *walker) arrive(s *state, w *way) *way {
 		}
 		return at.kind == inNumber
 	})
+	if !k.endPeeling(w) {
+		return nil
+	}
 	return w
 }

@@ -169,7 +169,7 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 				var callee *layout.Frame
 				if o.does == call && f.Idx+1 < len(th.waiting) && base+interp.Window < len(th.numbers) {
 					callee = t.BeginInRoom(function, base, nargs, nresults)
-				} else if o.does == tailCall && o.d == 0 && function.Proto.IsVarArg == 0 {
+				} else if o.does == tailCall && (o.d == 0 || th.hasAll(t.OpenUpvalues(f))) && function.Proto.IsVarArg == 0 {
 					callee = t.TailCall(f, base, nargs)
 				}
 				if callee != nil {

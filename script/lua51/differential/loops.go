@@ -47,6 +47,9 @@ var loopForms = []string{
 	"ic do local same, n = s:gsub('()($g)', function(i, c) $F end); w, b = same, b + n end",
 	"i do local function visit(i) $F end; for i = 1, $L do visit(i); $S end end",
 	"i do local function go(i, a, b) if i > $L then return a, b end $F return go(i + 1, $v, b) end; a, b = go(1, a, b) end",
+	"ic do local i, r = 0, s; while $e do i = i + 1; local c = r:sub(1, 1); $B $p end; w = r end",
+	"in do local r, q = s, u; for i = 1, $L do local n = q:byte(2) or #r; $p; q = q:sub($P); $B $p end; emit(r, q) end",
+	"ic do local function go(r, i, a) if not ($e) then return a, r end local c = r:sub(1, 1); $F return go(r:sub(2), i + 1, $v) end; a, w = go(s, 1, a) end",
 	"in for i = 1, #s, 2 do local n, m = s:byte(i, i + 1); $B d = d + (m or 0) end",
 }
 
@@ -83,6 +86,7 @@ var listUses = []string{
 	"do local next_one = u:gmatch('.'); w = next_one(); if flag then keep(next_one) end end", "d = d + select('#', unpack($m))",
 	"d = d + #holder($m)()", "if flag then keep((holder($m))) else d = d + #holder($m)() end", "do local get, set = holder(a); keep(get); set($m) end",
 	"keep(function() return w end); w = $m; if not flag then return size(w) end", "do local l = $m; local get = function() return l end; d = d + #get(); if flag then kept[3] = get end end",
+	"w = $m; local function get() return #w + #s end; if flag then keep(get) end; if #s > 8 then return get() end",
 	"do local function outer() return function() return w end end; w = $m; if flag then keep(outer()) end; w = #outer()() end",
 }
 
@@ -177,6 +181,12 @@ func (l *loopFunction) part(letter byte) string {
 		return l.pick("split(s)", "chars(u)", "codes(s)", "pieces(s)", "{ u:byte(2, #u) }", "{}", "{ [0] = 1, s:byte(-3, -1) }")
 	case 'g':
 		return l.word(". . . %a [ab]")
+	case 'e':
+		return l.pick("#r > 0", "r ~= ''", "r:len() >= 2", "r:byte()", "r ~= '' and r ~= u") + " and i < 400"
+	case 'P':
+		return l.word("2 2 2 2 3 1 0 -9 2.5 i 2,#r 2,-1 2,-2")
+	case 'p':
+		return l.fill(l.pick("r = r:sub($P)", "r = r:sub(2)", "r = r:sub(2):sub($P)", "if $b then r = r:sub($P) end", "w = r; r = r:sub(2); d = d + (r:byte($P) or 0)", "r, w = u:sub(2), r:sub(2)"))
 	case 'o':
 		return l.word("other (same)")
 	case 'x':
