@@ -125,11 +125,33 @@ function spellings.tail_calls(x, y)
   return count_from(x, y, 1, 0)
 end
 
+---@param x string
+---@param y string
+---@param i integer
+---@return integer
+local function count_up_to(x, y, i)
+  return i == 0 and 0 or count_up_to(x, y, i - 1) + (x:byte(i) == y:byte(i) and 0 or 1)
+end
+
+function spellings.recursion(x, y)
+  return count_up_to(x, y, #x)
+end
+
 function spellings.gmatch(x, y)
   local distance, i = 0, 0
   for letter in x:gmatch(".") do
     i = i + 1
     if letter ~= y:sub(i, i) then
+      distance = distance + 1
+    end
+  end
+  return distance
+end
+
+function spellings.utf8(x, y)
+  local distance, next_of_y = 0, y:gmatch("[%z\1-\127\194-\244][\128-\191]*")
+  for character in x:gmatch("[%z\1-\127\194-\244][\128-\191]*") do
+    if character ~= next_of_y() then
       distance = distance + 1
     end
   end
@@ -177,6 +199,13 @@ function spellings.gsub(x, y)
     end
   end)
   return distance
+end
+
+function spellings.gsub_deleting(x, y)
+  local unequal = x:gsub("()(.)", function(i, letter)
+    return letter == y:sub(i, i) and ""
+  end)
+  return #unequal
 end
 
 function spellings.list_of_places(x, y)
@@ -246,6 +275,37 @@ end
 
 function spellings.lists_by_gsub(x, y)
   return count_unequal(split_by_gsub(x), split_by_gsub(y))
+end
+
+---@param list any[]
+---@param change fun(item: any, i: integer): any
+---@return any[]
+local function map(list, change)
+  local changed = {}
+  for i, item in ipairs(list) do
+    changed[i] = change(item, i)
+  end
+  return changed
+end
+
+---@param list any[]
+---@param total any
+---@param combine fun(total: any, item: any): any
+---@return any
+local function fold(list, total, combine)
+  for _, item in ipairs(list) do
+    total = combine(total, item)
+  end
+  return total
+end
+
+function spellings.map_and_fold(x, y)
+  local flags = map(split_by_sub(x), function(letter, i)
+    return letter == y:sub(i, i) and 0 or 1
+  end)
+  return fold(flags, 0, function(total, flag)
+    return total + flag
+  end)
 end
 
 function spellings.peeling(x, y)

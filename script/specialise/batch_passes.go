@@ -179,11 +179,11 @@ func (t *term) bytesOf(s string, turns int) int {
 // characters ends where the iterator would skip a byte.
 func (t *term) characters(turns int) int {
 	c := library.CharactersOf(t.x.object)
-	if c == nil || c.Results() != int(t.bits) {
+	if c == nil || c.Results != int(t.bits) {
 		return 0
 	}
 	turns = t.bytesOf(c.Subject, turns)
-	for i, single := 0, c.Single; i < turns && !c.Any; i++ {
+	for i, single := 0, c.Bytes; i < turns && !c.Any; i++ {
 		if !single[t.bytes[i]] {
 			return i
 		}

@@ -44,6 +44,7 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 		"for i = 1, #x do if at(x, i):lower() ~= 'a' and at(x, i) ~= at(y, i) then d = d + 1 end end",
 		"D = d for i = 1, #x do D = D + math.abs(x:byte(i) - y:byte(i)) end d = D",
 		"local other = y:gmatch('%u') for c in x:gmatch('.') do if c ~= other() then d = d + 1 end end",
+		`for c in x:gmatch("[%z\1-\127\194-\244][\128-\191]*") do d = d + c:byte() end`,
 		"for p, q in zip(x, y) do if p ~= q then d = d + 1 end end",
 		"x:gsub('()(.)', function(i, c) if c ~= at(y, i) then d = d + 1 end end)",
 		"for i, code in pairs({ x:byte(1, -1) }) do d = d + code * i end",
@@ -92,6 +93,12 @@ func TestGsubGoesOnWhereItsBatchEnded(t *testing.T) {
 	agreeWithTheVM(t, "local text, n = x:gsub('()(.)', function(i, c) d = d + i if i == 200 then return '--' end end) d = d + #text * n")
 	agreeWithTheVM(t, "local text, n = (x .. '-' .. y):gsub('%a', function(c) d = d + c:byte() end) d = d + #text * n")
 	agreeWithTheVM(t, "local text = ({ string.gsub, function() return 'other' end })[math.max(1, 2 - math.floor(#x / 50))](x, '.', function() d = d + 1 end) d = d + #text")
+}
+
+func TestCharactersOfSeveralBytesStayWhole(t *testing.T) {
+	const text = `if #x % 9 == 0 then x = x .. "é" .. y end `
+	agreeWithTheVM(t, text+`for c in x:gmatch(".[\128-\191]*") do d = d + #c * c:byte() end`)
+	agreeWithTheVM(t, text+`x:gsub(".[\128-\191]*", function(c) d = d + #c * c:byte() end)`)
 }
 
 func TestPeelingKeepsToItsOwnString(t *testing.T) {

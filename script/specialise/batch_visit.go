@@ -37,9 +37,9 @@ func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
 	if characters.At, s.visited = s.visited, 0; characters.At > 0 || fn.IsG || s.functionOf(fn.Proto).cold > 0 {
 		return
 	}
-	known := &s.functionOf(fn.Proto).visits[characters.Results()-1]
+	known := &s.functionOf(fn.Proto).visits[characters.Results-1]
 	if *known == nil {
-		*known = s.newVisit(fn.Proto, uint8(characters.Results()))
+		*known = s.newVisit(fn.Proto, uint8(characters.Results))
 	}
 	v := *known
 	if v.rest = max(0, v.rest-len(characters.Subject)); v.rest == 0 && v.call.knows(fn.Proto) {
@@ -52,7 +52,7 @@ func (s *Specialiser) Visit(t *interp.Thread, iterator, fn *lua.LFunction) {
 }
 
 // visitedPattern returns the pattern, if register a is about to be called as gsub is for a visit.
-func (b *builder) visitedPattern(a, count int) *pattern.Pattern {
+func (b *builder) visitedPattern(a, count int) *pattern.Single {
 	if results := b.inst.C() - 1; b.peek(a) == b.gsub && count == 3 && results >= 0 && results <= 2 && is[*lua.LFunction](b, a+3) {
 		return b.singleIn(a + 2)
 	}
@@ -60,10 +60,10 @@ func (b *builder) visitedPattern(a, count int) *pattern.Pattern {
 }
 
 // visitAll spares such a call, which would let go of the scratch values. If it fails, gsub must be called for the rest.
-func (s *Specialiser) visitAll(t *interp.Thread, call []lua.LValue, single *pattern.Pattern) bool {
+func (s *Specialiser) visitAll(t *interp.Thread, call []lua.LValue, single *pattern.Single) bool {
 	subject, isText := call[1].(lua.LString)
 	fn, isFunction := call[3].(*lua.LFunction)
-	if call[0] != s.gsub || !isText || !isFunction {
+	if call[0] != s.gsub || !isText || !isFunction || !single.Suits(string(subject)) {
 		return false
 	}
 	iterator := s.scratch.newCharacters(t, string(subject), single)

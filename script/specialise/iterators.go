@@ -100,7 +100,7 @@ func (b *builder) nextCharacter(a int) bool {
 
 // onCharacter steps an iterator of characters, whose results go to the registers from first on.
 func (b *builder) onCharacter(iterator, first int, finish func(results int) (pc int)) {
-	results := library.CharactersOf(b.peek(iterator)).Results()
+	results := library.CharactersOf(b.peek(iterator)).Results
 	step := op{does: nextChar, b: b.boxed(iterator), a: uint8(first + results - 1), c: b.spare(), d: uint8(results)}
 	b.guarded(op{does: checkCharacters, a: step.b, d: step.d})
 	if b.claim(first); results == 2 {

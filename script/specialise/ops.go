@@ -31,7 +31,7 @@ type op struct {
 	onward int // the VM's after it, if next is the way on
 	unary  func(float64) float64
 	binary func(a, b float64) float64
-	single *pattern.Pattern
+	single *pattern.Single
 	state  *state
 	callee *code // of the latest call, and where it starts
 	entry  *op

@@ -71,13 +71,13 @@ func (th *thread) run(t *interp.Thread, f *layout.Frame, o *op) interp.Stop {
 				n[o.a], n[o.a+1], r[o.a+2], suits = float64(i), float64(i), v, false
 			}
 		case newCharacters:
-			var subject lua.LString
-			if subject, suits = r[o.b].(lua.LString); suits {
+			subject, ok := r[o.b].(lua.LString)
+			if suits = ok && o.single.Suits(string(subject)); suits {
 				r[o.a] = th.newCharacters(t, string(subject), o.single)
 			}
 		case checkCharacters:
 			c := library.CharactersOf(r[o.a])
-			suits = c != nil && c.Results() == int(o.d)
+			suits = c != nil && c.Results == int(o.d)
 		case nextChar:
 			if c := library.CharactersOf(r[o.b]); c.Advance() {
 				n[o.c], n[o.a], suits = float64(c.At), float64(c.Subject[c.At-1]), false

@@ -92,14 +92,14 @@ func (s *scratch) newTable(items, names int) *lua.LTable {
 	return list
 }
 
-func (s *scratch) newCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
+func (s *scratch) newCharacters(t *interp.Thread, subject string, single *pattern.Single) *lua.LFunction {
 	s.holdsAny = true
 	iterator, ok := s.iterators.reuse()
 	if !ok {
 		return s.iterators.add(library.NewCharacters(t, subject, single))
 	}
 	c := library.CharactersOf(iterator)
-	c.Pattern, c.Subject, c.At = single, subject, 0
+	c.Single, c.Subject, c.At = single, subject, 0
 	return iterator
 }
 

@@ -65,7 +65,7 @@ func (b *builder) inlineString(name string, a, count int) func() (results int) {
 }
 
 // singleIn returns the pattern of one class that an operand always is, or nil.
-func (b *builder) singleIn(operand int) *pattern.Pattern {
+func (b *builder) singleIn(operand int) *pattern.Single {
 	if source, ok := b.nameIn(operand); ok {
 		return library.SingleOf(b.t, source)
 	}

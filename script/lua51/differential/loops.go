@@ -180,7 +180,7 @@ func (l *loopFunction) part(letter byte) string {
 	case 'm':
 		return l.pick("split(s)", "chars(u)", "codes(s)", "pieces(s)", "{ u:byte(2, #u) }", "{}", "{ [0] = 1, s:byte(-3, -1) }")
 	case 'g':
-		return l.word(". . . %a [ab]")
+		return l.word(". . . . %a [ab] .[1-]* %a%d*")
 	case 'e':
 		return l.pick("#r > 0", "r ~= ''", "r:len() >= 2", "r:byte()", "r ~= '' and r ~= u") + " and i < 400"
 	case 'P':

@@ -18,22 +18,19 @@ var Codes, Chars = func() (codes, chars [256]lua.LValue) {
 // Characters is the iterator of gmatch for a pattern of one class.
 type Characters struct {
 	interp.Iterator
-	*pattern.Pattern
+	*pattern.Single
 	Subject string
 	At      int // how many bytes it has passed
 }
 
 // SingleOf returns source, compiled, if it is a pattern of one class, or else nil.
-func SingleOf(t *interp.Thread, source string) *pattern.Pattern {
-	if compiled := hostOf(t).patterns.Get(source); compiled.Single != nil {
-		return compiled
-	}
-	return nil
+func SingleOf(t *interp.Thread, source string) *pattern.Single {
+	return hostOf(t).patterns.Get(source).Single
 }
 
-// NewCharacters is gmatch.
-func NewCharacters(t *interp.Thread, subject string, single *pattern.Pattern) *lua.LFunction {
-	c := &Characters{Pattern: single, Subject: subject}
+// NewCharacters is gmatch, for a pattern that suits the subject.
+func NewCharacters(t *interp.Thread, subject string, single *pattern.Single) *lua.LFunction {
+	c := &Characters{Single: single, Subject: subject}
 	return c.Function(t, c)
 }
 
@@ -44,13 +41,10 @@ func CharactersOf(iterator lua.LValue) *Characters {
 	return c
 }
 
-// Results is 2 if each character comes after its position, and otherwise 1.
-func (c *Characters) Results() int { return max(c.Captures, 1) }
-
 // Advance passes the next byte that matches, if there is one.
 func (c *Characters) Advance() bool {
 	for c.At < len(c.Subject) {
-		if c.At++; c.Single[c.Subject[c.At-1]] {
+		if c.At++; c.Bytes[c.Subject[c.At-1]] {
 			return true
 		}
 	}
@@ -62,7 +56,7 @@ func (c *Characters) Step(t *interp.Thread, _, _ lua.LValue) (first, second lua.
 	switch {
 	case !c.Advance():
 		return nil, nil
-	case c.Results() == 2:
+	case c.Results == 2:
 		return t.Int(c.At), Chars[c.Subject[c.At-1]]
 	}
 	return Chars[c.Subject[c.At-1]], nil

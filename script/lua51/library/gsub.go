@@ -21,7 +21,7 @@ func gsub(t *interp.Thread) int {
 	text, copied, count := t.Scratch, 0, 0
 	t.Scratch = nil // a replacement may run Lua
 	if visit, ok := replacement.(*lua.LFunction); ok && t.Tier != nil && limit >= len(s.subject) && s.startsWithSingle() {
-		iterator := NewCharacters(t, s.subject, s.pattern)
+		iterator := NewCharacters(t, s.subject, s.pattern.Single)
 		t.Tier.Visit(t, iterator, visit)
 		count = CharactersOf(iterator).At // it skips none
 	}
@@ -43,7 +43,7 @@ func gsub(t *interp.Thread) int {
 }
 
 func (s *search) startsWithSingle() bool {
-	return s.pattern.Single != nil && s.subject != "" && s.pattern.Single[s.subject[0]]
+	return s.subject != "" && s.pattern.Single.Suits(s.subject) && s.pattern.Single.Bytes[s.subject[0]]
 }
 
 func (s *search) appendTemplate(t *interp.Thread, text []byte, template string) []byte {

@@ -95,8 +95,8 @@ func gmatch(t *interp.Thread) int {
 		source = "%" + source // no anchor here
 	}
 	compiled := hostOf(t).patterns.Get(source)
-	if compiled.Single != nil {
-		return t.Push(NewCharacters(t, subject, compiled))
+	if compiled.Single.Suits(subject) {
+		return t.Push(NewCharacters(t, subject, compiled.Single))
 	} else if found, ok := compiled.Runs(subject); ok {
 		r := &runs{Runs: found}
 		return t.Push(r.Function(t, r))

@@ -52,11 +52,8 @@ type Pattern struct {
 	Anchored bool
 	// Unfinished has bit i set if capture i is never closed. Reading it is an error.
 	Unfinished uint32
-	// Single holds the bytes that match, if the pattern is one class, like ".", "(%a)" or "()(.)".
-	// With two captures, the first is the position.
-	Single *[256]bool
-	// Any says that those are all bytes.
-	Any bool
+	// Single is nil unless each match can be one byte.
+	Single *Single
 
 	items   []item
 	err     error
@@ -82,14 +79,6 @@ func Compile(source string) *Pattern {
 	p.findStart()
 	p.findSingle()
 	return p
-}
-
-func (p *Pattern) findSingle() {
-	for _, shape := range [...][]kind{{one}, {open, one, closing}, {position, open, one, closing}} {
-		if !p.Anchored && slices.EqualFunc(p.items, shape, func(it item, k kind) bool { return it.kind == k }) {
-			p.Single, p.Any = (*[256]bool)(p.first), p.first == everything()
-		}
-	}
 }
 
 func (p *Pattern) add(it item, rest string) string {
