@@ -143,9 +143,10 @@ func (k *walker) access(o *op, w *way) *op {
 }
 
 func (k *walker) lengthOf(v *term, w *way) *term {
-	if v.does == boxChar {
+	switch v.does {
+	case boxChar:
 		return k.number(1)
-	} else if v.does == slice {
+	case slice:
 		return k.of(subtract, k.lengthOf(v.x, w), v.y)
 	}
 	return w.guard(k.unbox(w.get(place{kind: inLength, owner: v})))
