@@ -24,6 +24,7 @@ func TestCompileErrors(t *testing.T) {
 		{"x = " + strings.Repeat("(", 1e5), "job.lua:1: chunk has too many syntax levels", false},
 		{"x = y" + strings.Repeat("+y", 1e5), "job.lua:1: expression has more than 5000 parts in a row", false},
 		{"\nfunction f() g(" + strings.Repeat("1,", 300) + "1) end", "job.lua:2: function too complex", false},
+		{"\nfunction f() g(" + strings.Repeat("function() end,", 300) + "1) end", "job.lua:2: function too complex", false},
 		{strings.Repeat("if x then end ", 31_000), "job.lua:1: function too complex", false},
 		{"for i = 1, 2 do " + strings.Repeat("f() ", 70_000) + "end", "job.lua:1: function too complex", false},
 	} {

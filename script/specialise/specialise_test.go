@@ -111,3 +111,17 @@ func TestFieldsRead(t *testing.T) {
 		t.Error("nil reads fields")
 	}
 }
+
+func TestFramesHaveRoomForTheFunctionsThatTheyMake(t *testing.T) {
+	source := `local function count(...) return select("#", ...) end
+		local function f() return count(` + strings.Repeat("function() end, ", 99) + `function() end) end
+		local total = 0
+		for _ = 1, 300 do total = total + coroutine.wrap(f)() end
+		return total`
+	specialised, _ := newState(usualWarmUp, io.Discard)
+	for _, L := range []*lua.LState{specialised, lua51.NewState(lua51.Options{})} {
+		if got := evaluate(t, L, source); got != "30000" {
+			t.Errorf("the calls had %s arguments", got)
+		}
+	}
+}

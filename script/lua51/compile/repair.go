@@ -9,6 +9,8 @@ import (
 	"github.com/tfengine/tfengine/script/lua51/opcode"
 )
 
+const maxRegisters = 200 // the library's limit
+
 type markKind uint8
 
 const (
@@ -120,6 +122,10 @@ func (e *editor) copyInstruction(inst opcode.Instruction) {
 			e.emit(opcode.New(lua.OP_MOVE, inst.A(), inst.B(), 0))
 		}
 	case lua.OP_CLOSURE:
+		if inst.A() >= maxRegisters { // the library leaves this register out of a frame's size
+			e.refuse(e.proto.LineDefined)
+		}
+		e.proto.NumUsedRegisters = max(e.proto.NumUsedRegisters, uint8(inst.A()+1))
 		e.emit(inst)
 		for range e.proto.FunctionPrototypes[inst.Wide()].NumUpvalues {
 			e.pc++
