@@ -49,6 +49,16 @@ function spellings.arithmetic(x, y)
   return distance
 end
 
+function spellings.match(x, y)
+  local distance = 0
+  for i = 1, #x do
+    if x:match(".", i) ~= y:match(".", i) then
+      distance = distance + 1
+    end
+  end
+  return distance
+end
+
 local IS_BASE = { A = true, C = true, G = true, T = true }
 
 function spellings.look_up(x, y)

@@ -42,6 +42,7 @@ func TestLoopsRunInBatchesHoweverSpelt(t *testing.T) {
 		"local i = 0 repeat i = i - 1 d = d + (x:sub(i, i) == y:sub(i, i) and 0 or 1) until i == -#x",
 		"for i = 1, #x - 1, 2 do local p, q = x:byte(i, i + 1) if p > 65 then d = d + 1 end if q > 67 then d = d + 1 end end",
 		"for i = 1, #x do if at(x, i):lower() ~= 'a' and at(x, i) ~= at(y, i) then d = d + 1 end end",
+		"for i = 1, #x do if x:match('.', i) ~= y:match('^([ACGT])', i) then d = d + 1 end end",
 		"D = d for i = 1, #x do D = D + math.abs(x:byte(i) - y:byte(i)) end d = D",
 		"local other = y:gmatch('%u') for c in x:gmatch('.') do if c ~= other() then d = d + 1 end end",
 		`for c in x:gmatch("[%z\1-\127\194-\244][\128-\191]*") do d = d + c:byte() end`,
@@ -99,6 +100,14 @@ func TestCharactersOfSeveralBytesStayWhole(t *testing.T) {
 	const text = `if #x % 9 == 0 then x = x .. "é" .. y end `
 	agreeWithTheVM(t, text+`for c in x:gmatch(".[\128-\191]*") do d = d + #c * c:byte() end`)
 	agreeWithTheVM(t, text+`x:gsub(".[\128-\191]*", function(c) d = d + #c * c:byte() end)`)
+}
+
+func TestMatchLooksBeyondAByteOfAnotherClass(t *testing.T) {
+	for _, class := range []string{"[ACT]", "^[ACGT]", "(%u)", "()(.)", `.[\128-\191]*`} {
+		agreeWithTheVM(t, `if #x % 9 == 0 then x = x .. "é-" .. y end
+			for i = -20, #x + 1 do local c = tostring(x:match('`+class+`', i) or '?') d = d + c:len() * c:byte() end`)
+	}
+	agreeWithTheVM(t, "for i = 1, #x do d = d + (x:match('[ACGT]', i) or '?'):byte() + (x:match('[ACT]', i) or '?'):byte() end")
 }
 
 func TestPeelingKeepsToItsOwnString(t *testing.T) {

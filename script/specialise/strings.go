@@ -2,6 +2,7 @@ package specialise
 
 import (
 	"math"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -31,6 +32,9 @@ func (b *builder) inlineString(name string, a, count int) func() (results int) {
 	}
 	if name == "gmatch" && count == 2 && b.singleIn(y) != nil {
 		return b.oneResult(a, unknown, func() op { return op{does: newCharacters, b: b.boxed(x), single: b.singleIn(y)} })
+	}
+	if name == "match" && count == 3 && b.tries == 0 && is[lua.LNumber](b, z) {
+		return b.matchInPlace(a)
 	}
 	if count > 1 && !is[lua.LNumber](b, y, a+count) {
 		return nil
@@ -70,6 +74,29 @@ func (b *builder) singleIn(operand int) *pattern.Single {
 		return library.SingleOf(b.t, source)
 	}
 	return nil
+}
+
+// matchInPlace is inline for s:match(class, i), as long as byte i is of that class.
+func (b *builder) matchInPlace(a int) func() (results int) {
+	source, _ := b.nameIn(a + 2)
+	single := library.SingleOf(b.t, strings.TrimPrefix(source, "^"))
+	if !single.IsOneByte() || single.Results > 1 {
+		return nil
+	}
+	return b.oneResult(a, char, func() op {
+		read := op{does: byteAt, b: b.boxed(a + 1), c: b.number(a + 3)}
+		if read.d = read.c; single.Any {
+			return read
+		}
+		read.a = b.spare()
+		b.guarded(read)
+		// byteAt fails unless its two indexes are equal, so a byte of another class is made to part them.
+		isOutside := func(code float64) float64 { return float64(bit(!single.Bytes[byte(int(code))])) }
+		read.d = b.spare()
+		b.emit(op{does: applyUnary, a: read.d, b: read.a, name: "outside " + source, unary: isOutside})
+		b.emit(op{does: add, a: read.d, b: read.d, c: read.c})
+		return read
+	})
 }
 
 // fillsNewTable reports whether the results of the call of register a are all the items of a constructor.

@@ -70,7 +70,8 @@ var loopNumbers = []string{
 	"up", "G", "tally.n", "t.n", "score[$b]", "(cost($c, $c))", "math.abs((cost($n)))", "cells.a[$c]", "cells[s:sub(2, 2)][$c]", "tally[$c]", "(valid[$c] == 1 and 2 or 3)", "$c:byte()", "#$c",
 }
 
-var loopCharacters = []string{"s:sub(i, i)", "s:sub(i, i)", "u:sub(i, i)", "at(u, i)", "via(s, i)", "('a')", "('b')", "$t[i]", "s:sub(2, 2)", "$c:upper()", "partner[$c]"}
+var loopCharacters = []string{"s:sub(i, i)", "s:sub(i, i)", "u:sub(i, i)", "at(u, i)", "via(s, i)", "('a')", "('b')", "$t[i]", "s:sub(2, 2)", "$c:upper()", "partner[$c]",
+	"(s:match('.', i))", "(u:match('^(%l)', i) or 'z')", "(s:match('[ab]', $n) or 'z')", "(s:match('$g', i) or 'z')"}
 
 var loopConditions = []string{
 	"$n == $n", "$n ~= $n", "$n < $n", "$n >= $n", "$c == $c", "$c ~= $c", "$c < $c", "differ($c, $c)", "differ($n, $n)", "differ(at(s, i), via(u, i))",

@@ -23,6 +23,9 @@ func (p *Pattern) findSingle() {
 	}
 }
 
+// IsOneByte reports whether each match in any subject is one byte. It is false for nil.
+func (s *Single) IsOneByte() bool { return s != nil && s.trailing == nil }
+
 // Suits reports whether each match in subject is one byte. It is false for nil.
 func (s *Single) Suits(subject string) bool {
 	if s == nil {
