@@ -42,6 +42,10 @@ func (c *column) setLine(first, step float64) {
 
 func (c *column) isFixed() bool { return c.form == asLine && c.step == 0 }
 
+func (c *column) isFixedByte() bool {
+	return c.isFixed() && sameBits(c.first, byteValues[byte(int(c.first))])
+}
+
 // counts reports whether the numbers go up in ones, from at least 1.
 func (c *column) counts() bool { return c.form == asLine && c.step == 1 && c.first >= 1 }
 

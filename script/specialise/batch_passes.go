@@ -147,6 +147,14 @@ func (t *test) holdsFor(turns int) int {
 }
 
 func (t *term) choose(turns int) {
+	if t.relations == equal && t.x.form == asBytes && t.y.form == asBytes && t.ifNot.isFixedByte() && t.ifSo.isFixedByte() {
+		out, choices := t.outputBytes(turns), [2]byte{byte(t.ifNot.first), byte(t.ifSo.first)}
+		x, y := t.x.bytes[:len(out)], t.y.bytes[:len(out)]
+		for i := range out {
+			out[i] = choices[bit(x[i] == y[i])&1]
+		}
+		return
+	}
 	out := t.output(turns)
 	x, y, relations := t.x.all(turns)[:len(out)], t.y.all(turns)[:len(out)], t.relations
 	if choices := [2]float64{t.ifNot.first, t.ifSo.first}; t.ifNot.isFixed() && t.ifSo.isFixed() && relations == equal {

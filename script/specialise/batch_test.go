@@ -110,6 +110,14 @@ func TestMatchLooksBeyondAByteOfAnotherClass(t *testing.T) {
 	agreeWithTheVM(t, "for i = 1, #x do d = d + (x:match('[ACGT]', i) or '?'):byte() + (x:match('[ACT]', i) or '?'):byte() end")
 }
 
+func TestChoicesByLetterKeepTheirValues(t *testing.T) {
+	for _, choices := range []string{"0, 255", "1, 256", "-1, 1", "0.5, 1", "-tonumber('0'), 1"} {
+		agreeWithTheVM(t, `local p, q, flags = `+choices+`, {}
+			for i = 1, #x do flags[i] = at(x, i) == at(y, i) and p or q end
+			for i, flag in ipairs(flags) do d = d + i * math.atan2(flag, -1) end`)
+	}
+}
+
 func TestPeelingKeepsToItsOwnString(t *testing.T) {
 	agreeWithTheVM(t, "while #x > 0 do d = d + x:byte() x, y = y:sub(2), x:sub(2) end")
 	agreeWithTheVM(t, `local function drop(s) local sub = string.sub while #s > 0 do s = sub(s, 2) end return s end
