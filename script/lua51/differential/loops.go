@@ -71,7 +71,7 @@ var loopNumbers = []string{
 }
 
 var loopCharacters = []string{"s:sub(i, i)", "s:sub(i, i)", "u:sub(i, i)", "at(u, i)", "via(s, i)", "('a')", "('b')", "$t[i]", "s:sub(2, 2)", "$c:upper()", "partner[$c]",
-	"(s:match('.', i))", "(u:match('^(%l)', i) or 'z')", "(s:match('[ab]', $n) or 'z')", "(s:match('$g', i) or 'z')"}
+	"(s:match('.', i))", "(u:match('^(%l)', i) or 'z')", "(s:match('[ab]', math.min($n, 400)) or 'z')", "(s:match('$g', i) or 'z')"}
 
 var loopConditions = []string{
 	"$n == $n", "$n ~= $n", "$n < $n", "$n >= $n", "$c == $c", "$c ~= $c", "$c < $c", "differ($c, $c)", "differ($n, $n)", "differ(at(s, i), via(u, i))",
