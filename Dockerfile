@@ -1,5 +1,5 @@
 # A worker's image. Add the programs that your tasks run to the second stage.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -2,11 +2,10 @@ package rows
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tfengine/tfengine/engine/formats"
 	"github.com/tfengine/tfengine/engine/records"

@@ -2,11 +2,11 @@ package rowlib
 
 import (
 	"bufio"
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	lua "github.com/yuin/gopher-lua"
