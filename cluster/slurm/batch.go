@@ -106,7 +106,7 @@ func (b *batch) submit(ctx context.Context) error {
 	}
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	id, _, _ := strings.Cut(lines[len(lines)-1], ";")
-	b.jobs, b.asking = append(b.jobs, &job{id: id, status: status{pending: true}}), pace{}
+	b.jobs, b.asking = append(b.jobs, &job{id: id, pending: true}), pace{}
 	return nil
 }
 

@@ -101,7 +101,7 @@ func mockWorker(t *testing.T, box *sandbox) (*proc, *cluster.Node, *link.ToMaste
 	t.Cleanup(l.Close)
 	first, err := l.Receive()
 	box.check(err)
-	l.Send(&wire.Report{Hello: &wire.WorkerInfo{Name: "mock", Addr: node.Addr(), Resources: wire.Resources{CPUs: 1}}})
+	l.Send(&wire.Report{Hello: &wire.WorkerInfo{Name: "mock", Addr: node.Addr(), CPUs: 1}})
 	return job, node, l, first.Hello
 }
 

@@ -12,7 +12,7 @@ import (
 // The library offers no way to replace a standard encoding.
 //
 //go:linkname encodings github.com/parquet-go/parquet-go.encodings
-var encodings [format.ByteStreamSplit + 1]encoding.Encoding
+var encodings [format.ALP + 1]encoding.Encoding
 
 func init() { encodings[format.DeltaBinaryPacked] = wideDeltas{&parquet.DeltaBinaryPacked} }
 

@@ -179,7 +179,7 @@ func (o openOutput) Close() error { return o.Err() }
 
 // Describe says what one of the task's inputs holds.
 func (a *Attempt) Describe(input int) (*wire.Source, error) {
-	answer, err := a.server.ask(Question{Ref: wire.Ref{Input: input}, Describe: true})
+	answer, err := a.server.ask(Question{Input: input, Describe: true})
 	if err != nil {
 		return nil, err
 	}

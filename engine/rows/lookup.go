@@ -89,7 +89,7 @@ type lookup struct {
 // Lookup joins each row with those that the index has for its key. The index is the
 // right side, or the left if indexIsLeft; the rows in it that match nothing are never kept.
 func (r *Run) Lookup(j *Join, key Keyer, index *Index, indexIsLeft bool) Push {
-	l := &lookup{queue: queue{keys: index.keys.NewBatch()}, index: index, indexIsLeft: indexIsLeft, join: j, absent: index.reader.absent()}
+	l := &lookup{keys: index.keys.NewBatch(), index: index, indexIsLeft: indexIsLeft, join: j, absent: index.reader.absent()}
 	return r.enqueue(&l.queue, key, l.matchAll)
 }
 

@@ -34,7 +34,7 @@ func runPairs(workers, tasks int, takes time.Duration) (done int) {
 	s := supervisor.New(supervisor.Config{})
 	for id := range workers {
 		name := strconv.Itoa(id)
-		s.Join(supervisor.WorkerID(id+1), &wire.WorkerInfo{Name: name, Addr: name, Resources: wire.Resources{CPUs: 8}}, nil)
+		s.Join(supervisor.WorkerID(id+1), &wire.WorkerInfo{Name: name, Addr: name, CPUs: 8}, nil)
 	}
 	traits := &wire.Traits{Name: "task", Needs: wire.Resources{CPUs: 1}}
 	for pair := range tasks / 2 {

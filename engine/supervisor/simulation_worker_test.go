@@ -38,7 +38,7 @@ type connection struct {
 func (w *world) addMachine(i int) {
 	name := fmt.Sprint("w", i)
 	m := &machine{world: w, blobs: map[blob.ID]bool{}, slowness: 1}
-	m.info = wire.WorkerInfo{Name: name, Addr: name, Resources: wire.Resources{CPUs: 1 + w.rand.IntN(4), Memory: int64(1 + w.rand.IntN(8))}}
+	m.info = wire.WorkerInfo{Name: name, Addr: name, CPUs: 1 + w.rand.IntN(4), Memory: int64(1 + w.rand.IntN(8))}
 	if i == 0 || w.chance(20) { // some worker fits every task
 		m.info.Resources, m.info.Tags = wire.Resources{CPUs: 4, Memory: 8, GPUs: 2}, []string{"big"}
 	}

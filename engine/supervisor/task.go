@@ -265,8 +265,10 @@ func (s *Supervisor) succeed(t *task, done *history.Done, reused bool) {
 	t.replied = true
 	t.stage.Done++
 	s.noteDone(t, done.Result, reused)
-	notice := Notice{Task: t.id, order: done.Order}
-	notice.Reply = Reply{Result: done.Result, Worker: done.Worker, Attempts: int32(done.Attempts), Reused: reused, Final: t.final}
+	notice := Notice{
+		Task: t.id, order: done.Order,
+		Result: done.Result, Worker: done.Worker, Attempts: int32(done.Attempts), Reused: reused, Final: t.final,
+	}
 	if reused {
 		t.stage.Reused++
 	}
@@ -295,7 +297,7 @@ func (s *Supervisor) fail(t *task, failure *wire.Failure, worker string) {
 		t.replied = true
 		t.stage.Failed++
 		s.noteFailed(t, failure)
-		s.out.Notices = append(s.out.Notices, Notice{Task: t.id, Reply: Reply{Failure: failure, Worker: worker, Attempts: t.started}})
+		s.out.Notices = append(s.out.Notices, Notice{Task: t.id, Failure: failure, Worker: worker, Attempts: t.started})
 	}
 }
 

@@ -106,7 +106,7 @@ func (s *Supervisor) Report(id WorkerID, report *wire.Report) {
 		status := &report.Statuses[i]
 		// A backup's own progress would look like the task going backwards.
 		if a := w.attempts[status.Attempt]; a != nil && !a.abandoned && !a.task.replied && a.task.live[0] == a {
-			s.out.Notices = append(s.out.Notices, Notice{Task: a.task.id, Status: status, Reply: Reply{Worker: w.Name}})
+			s.out.Notices = append(s.out.Notices, Notice{Task: a.task.id, Status: status, Worker: w.Name})
 		}
 	}
 	for i := range report.Results {

@@ -88,7 +88,7 @@ func (r *run) sections(input lua.LValue) (sections []files.Section) {
 
 func (r *run) parquet(given spec, next rows.Push) error {
 	input := recordlib.OptionsOf(r.L, given.Get("input"), "data", "share", "shares")
-	reading := columnar.Reading{Choice: rows.Choice{Columns: given.Texts("columns"), Wanted: given.Texts("wanted")}}
+	reading := columnar.Reading{Columns: given.Texts("columns"), Wanted: given.Texts("wanted")}
 	reading.Shares = max(input.Whole("shares", 1, math.MaxInt32), 1)
 	reading.Share = max(input.Whole("share", 1, int64(reading.Shares)), 1) - 1
 	given.Fields("types", func(column string, kind lua.LValue) {

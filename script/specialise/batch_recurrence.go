@@ -40,7 +40,7 @@ func (p *planner) planRecurrence(carried, after *term) {
 		p.refuseIf(after == carried)
 	} else {
 		p.use(after)
-		carried.links = []link{{term: &term{formula: formula{does: add, test: test{x: after, y: p.number(negativeZero)}}}}}
+		carried.links = []link{{term: &term{does: add, x: after, y: p.number(negativeZero)}}}
 	}
 }
 

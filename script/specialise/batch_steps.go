@@ -21,7 +21,7 @@ func (k *walker) step(o *op, w *way) *op {
 		w.setN(o.a, w.guard(k.unboxChar(k.r(w, o.a))))
 	case checkText, checkTable, checkSame:
 		if v := k.r(w, o.a); o.does != checkText || v.does != boxChar && v.does != slice {
-			w.guard(k.make(formula{does: o.does, test: test{x: v}, value: o.value}))
+			w.guard(k.make(formula{does: o.does, x: v, value: o.value}))
 		}
 	case checkCharacters: // nextChar's term does it
 	case checkTop:
@@ -29,7 +29,7 @@ func (k *walker) step(o *op, w *way) *op {
 			return o.other
 		}
 	case verify:
-		w.guard(k.make(formula{does: verify, test: test{x: w.frame.closure}, code: o.state.code}))
+		w.guard(k.make(formula{does: verify, x: w.frame.closure, code: o.state.code}))
 	case again:
 		if w.frame.depth > 0 {
 			return nil
@@ -42,7 +42,7 @@ func (k *walker) step(o *op, w *way) *op {
 		w.setN(o.a, k.of(o.does, w.n(o.b), w.n(o.b)))
 	case applyUnary, applyBinary:
 		y := [...]*term{w.n(o.b), w.n(o.c)}[bit(o.does == applyBinary)]
-		result := k.make(formula{does: o.does, test: test{x: w.n(o.b), y: y}, value: lua.LString(o.name)})
+		result := k.make(formula{does: o.does, x: w.n(o.b), y: y, value: lua.LString(o.name)})
 		if result.apply = o.binary; o.does == applyUnary {
 			unary := o.unary
 			result.apply = func(x, _ float64) float64 { return unary(x) }
@@ -74,7 +74,7 @@ func (k *walker) forLoop(o *op, w *way) *op {
 	if w.frame.depth > 0 || o.pc-1 != k.head.pc || k.head.slots[o.a].kind != numeric || w.n(o.a).does != startNumber {
 		return nil
 	}
-	index := w.guard(k.make(formula{does: forLoop, test: test{x: w.n(o.c), y: w.n(o.b)}, place: w.register(o.a)}))
+	index := w.guard(k.make(formula{does: forLoop, x: w.n(o.c), y: w.n(o.b), place: w.register(o.a)}))
 	w.setN(o.a, index)
 	w.setN(o.a+3, index)
 	return o.other
@@ -104,7 +104,7 @@ func (k *walker) access(o *op, w *way) *op {
 		iterator := k.r(w, o.b)
 		position := w.count(place{kind: inIterator, owner: iterator})
 		w.setN(o.c, position)
-		w.setN(o.a, w.guard(k.make(formula{does: nextChar, test: test{x: iterator, y: position}, bits: uint64(o.d)})))
+		w.setN(o.a, w.guard(k.make(formula{does: nextChar, x: iterator, y: position, bits: uint64(o.d)})))
 		return o.other
 	case checkItems:
 		w.guard(k.of(checkItems, k.r(w, o.b), w.n(o.a)))

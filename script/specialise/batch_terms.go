@@ -100,7 +100,7 @@ func (ts terms) make(f formula) *term {
 }
 
 func (ts terms) of(does action, x, y *term) *term {
-	return ts.make(formula{does: does, test: test{x: x, y: y}})
+	return ts.make(formula{does: does, x: x, y: y})
 }
 
 // impossible stands for what no batch can compute.

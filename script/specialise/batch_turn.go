@@ -142,7 +142,7 @@ func (k *walker) enter(o *op, w *way) *op {
 		}
 	}
 	k.calls = true
-	closure := w.guard(k.make(formula{does: checkCallee, test: test{x: k.r(w, o.a)}, code: o.callee}))
+	closure := w.guard(k.make(formula{does: checkCallee, x: k.r(w, o.a), code: o.callee}))
 	callee := &inlined{closure: closure, depth: w.frame.depth + 1, caller: w.frame, site: o}
 	for i := range o.callee.proto.NumParameters {
 		argument := k.constant(lua.LNil)

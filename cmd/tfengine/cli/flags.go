@@ -50,7 +50,7 @@ func (f *sizeFlags) add(flags *pflag.FlagSet) {
 
 func (f *sizeFlags) info() (wire.WorkerInfo, error) {
 	const most, leastMemory = 1 << 16, 32e6
-	info := wire.WorkerInfo{Resources: wire.Resources{CPUs: f.cpus, GPUs: f.gpus}, Tags: f.tags}
+	info := wire.WorkerInfo{CPUs: f.cpus, GPUs: f.gpus, Tags: f.tags}
 	switch {
 	case f.cpus < 1 || f.cpus > most:
 		return info, usageError("--cpus must be from 1 to %d, not %d", most, f.cpus)

@@ -101,7 +101,7 @@ func gmatch(t *interp.Thread) int {
 		r := &runs{Runs: found}
 		return t.Push(r.Function(t, r))
 	}
-	m := &matches{search: search{pattern: compiled, subject: subject}}
+	m := &matches{pattern: compiled, subject: subject}
 	if m.pattern.Captures <= 2 {
 		return t.Push(m.Function(t, m))
 	}

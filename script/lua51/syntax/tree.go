@@ -89,7 +89,7 @@ func Catch(err *error) {
 // Parse parses source. The name appears in errors.
 func Parse(source, name string) (tree *Tree, err error) {
 	defer Catch(&err)
-	p := &parser{lexer: lexer{name: name, source: source, line: 1}, scope: &Local{}, vararg: true}
+	p := &parser{name: name, source: source, line: 1, scope: &Local{}, vararg: true}
 	p.sites = make([]Site, 1, 16+len(source)/8)
 	p.advance()
 	body := p.statements()
