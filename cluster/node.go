@@ -155,9 +155,10 @@ func (n *Node) sayGoodbye() {
 	members := n.Members()
 	_ = n.gossip.Leave(time.Nanosecond)
 	rand.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	heard := make(chan error, 1)
+	heard := make(chan struct{})
 	go func() {
-		heard <- firstSuccess(members[:min(len(members), goodbyePeers)], func(member Member) error {
+		defer close(heard)
+		_ = firstSuccess(members[:min(len(members), goodbyePeers)], func(member Member) error {
 			address, err := netip.ParseAddrPort(member.Addr)
 			if err == nil {
 				_, err = n.gossip.Ping(member.ID, net.UDPAddrFromAddrPort(address))

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 )
 
 const (
@@ -99,13 +99,13 @@ type packer struct {
 
 // pack appends the frame that holds payload.
 func (p *packer) pack(frames, payload []byte) []byte {
-	frames = slices.Grow(frames, headerSize+s2.MaxEncodedLen(len(payload)))
+	frames = slices.Grow(frames, headerSize+minlz.MaxEncodedLen(len(payload)))
 	if p.untried > 0 {
 		p.untried--
 	} else if len(payload) >= smallestCompressed {
 		body, began := len(frames)+headerSize, time.Now()
-		size := len(s2.Encode(frames[body:cap(frames)], payload))
-		shrinks, outrunsLink := size < len(payload)*3/4, time.Since(began).Seconds()*p.linkRate < float64(len(payload)/2)
+		size := len(minlz.TryEncode(frames[body:cap(frames)], payload, minlz.LevelFastest))
+		shrinks, outrunsLink := size > 0 && size < len(payload)*3/4, time.Since(began).Seconds()*p.linkRate < float64(len(payload)/2)
 		if !shrinks || !outrunsLink {
 			p.untried = pauseAfterMiss
 		}
@@ -143,12 +143,12 @@ func (f *Frames) fill() error {
 		if _, err := io.ReadFull(f.in, f.packed); err != nil {
 			return err
 		}
-		size, err := s2.DecodedLen(f.packed)
+		size, err := minlz.DecodedLen(f.packed)
 		if err != nil || size > MaxFrame {
 			return errOversized
 		}
 		f.unpacked = resized(f.unpacked, size)
-		if f.unread, err = s2.Decode(f.unpacked, f.packed); err != nil {
+		if f.unread, err = minlz.Decode(f.unpacked, f.packed); err != nil {
 			return err
 		}
 	}
